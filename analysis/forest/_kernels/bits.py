@@ -19,8 +19,8 @@ def search_bits(
     _try_blocks(sample, rows, runs, rules, work, gini, guided)
     if guided.column != NO_COLUMN:
         block, bit = np.uint32(guided.column // BLOCK), np.uint32(guided.column % BLOCK)
-        for row in rows:
-            work.leaders[0, row, 0] = ~sample.codes[block, row] >> bit & np.uint32(1)
+        for at, row in enumerate(rows):
+            work.leaders[0, at, 0] = ~sample.codes[block, row] >> bit & np.uint32(1)
 
 
 @helper

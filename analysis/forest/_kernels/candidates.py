@@ -13,10 +13,11 @@ from analysis.forest._kernels.compiling import Array, helper
 from analysis.forest._kernels.vectors import (
     BLOCK,
     CUTS,
-    add_to_left,
+    SLOTS,
     aligned_zeros,
     block_range,
-    count_one_column,
+    count_one_slot,
+    count_slots,
 )
 
 MISSING = 0xFFFF
@@ -26,6 +27,8 @@ ZOOM = CUTS // 2
 """How much closer together the cuts lie after each zoom."""
 
 _PHASES = 1 << 16
+_BAND = 256  # rows that stay in the cache from one pass to the next
+_FEW_SLOTS = SLOTS // 2
 
 
 class Slots(NamedTuple):
@@ -110,16 +113,25 @@ def zoom_in(choice: Any, offset: int, zoom: int, pool: Pool, slots: Slots, fille
 @helper
 def count_left(codes: Array, rows: Array, draws: Array, slots: Slots, left: Array) -> None:
     """Add to `left`, for each candidate, the draws of the `rows` that pass its test."""
-    if len(slots.offset) == 1 and not slots.missing_left[0]:
-        count_one_column(codes, slots.offset[0], rows, draws, slots.cuts, left)
-        return
-    for row in rows:
-        start, weight = np.uint64(row * codes.shape[2]), draws[row]
+    for start in range(0, len(rows), _BAND):
+        band, slot = rows[start : start + _BAND], 0
+        while slot < len(slots.offset):
+            offset, cuts, counts = (
+                slots.offset[slot:],
+                slots.cuts[slot * CUTS :],
+                left[slot * CUTS :],
+            )
+            if len(offset) <= _FEW_SLOTS:
+                count_one_slot(codes, band, draws, offset, cuts, counts)
+                slot += 1
+            else:
+                count_slots(codes, band, draws, offset, cuts, counts)
+                slot += SLOTS
         for slot in range(len(slots.offset)):
-            code = codes.flat[start + slots.offset[slot]]
-            if code == MISSING and slots.missing_left[slot]:
-                code = 0
-            add_to_left(left, slots.cuts, slot * CUTS, code, weight)
+            if slots.missing_left[slot]:
+                missing = _missing_draws(codes, slots.offset[slot], band, draws)
+                for test in range(slot * CUTS, (slot + 1) * CUTS):
+                    left[test] += missing
 
 
 @helper
@@ -151,6 +163,14 @@ def _fill_pool(codes: Array, rows: Array, wanted: int, state: Array, pool: Pool)
         if found >= wanted:
             break
     return found
+
+
+@helper
+def _missing_draws(codes: Array, offset: int, rows: Array, draws: Array) -> int:
+    total = 0
+    for row in rows:
+        total += draws[row] * (codes.flat[np.uint64(row * codes.shape[2]) + offset] == MISSING)
+    return total
 
 
 @helper

@@ -45,9 +45,10 @@ class Workspace(NamedTuple):
     state: Array
     pending: Array  # a stack of (node, first row, last row, depth)
     spare_rows: Array
-    leaders: (
-        Array  # (2, n_rows, 1): the codes of Gini's column, and of the guided one if it differs
-    )
+    # These hold a node's rows side by side from the start, in the node's order.
+    leaders: Array  # (2, n_rows, 1) codes of Gini's column, and of the guided one if it differs
+    draws: Array
+    places: Array  # 0, 1, 2, ...
     runs: Runs
     pool: Pool
     slots: Slots
@@ -109,11 +110,14 @@ def _search_ranks(
         return 0
 
     # All that follows reads two columns at most. Copied out of their blocks, they stay in cache.
-    first, n_rows = gini.column, len(sample.draws)
+    first, n_rows, places = gini.column, len(work.places), work.places[: len(rows)]
     _copy_column(sample.codes, rows, first, work.leaders[0])
     if guided.column != first and guided.column != NO_COLUMN:
         _copy_column(sample.codes, rows, guided.column, work.leaders[1])
-    near = Sample(work.leaders, sample.draws, sample.cell, sample.label, sample.ends)
+    draws = work.draws[: len(rows)]
+    for at, row in enumerate(rows):
+        draws[at] = sample.draws[row]
+    near = Sample(work.leaders, draws, sample.cell, sample.label, sample.ends)
 
     # Look closer around the leaders, until the cuts lie about as close together as the rows.
     for zoom in range(_MAX_ZOOMS):
@@ -123,22 +127,22 @@ def _search_ranks(
         if guided.column != NO_COLUMN and not _same_test(gini, guided):
             offset = n_rows * (guided.column != first)
             n_slots = zoom_in(guided, offset, zoom, work.pool, work.slots, n_slots)
-        _try_slots(near, rows, runs, rules, work, n_slots, gini, guided)
+        _try_slots(near, places, runs, rules, work, n_slots, gini, guided)
 
     agree, leader = _same_test(gini, guided), int(guided.column != first)
-    _settle(work.leaders[int(gini.column != first)], sample.draws, rows, runs.draws[-1], gini)
+    _settle(work.leaders[int(gini.column != first)], draws, runs.draws[-1], gini)
     if agree:
         guided.cut, guided.missing_left = gini.cut, gini.missing_left
     elif guided.column != NO_COLUMN:
-        _settle(work.leaders[leader], sample.draws, rows, runs.draws[-1], guided)
+        _settle(work.leaders[leader], draws, runs.draws[-1], guided)
     return leader
 
 
 @helper
 def _copy_column(codes: Array, rows: Array, column: int, copy: Array) -> None:
     block, lane = codes[column // BLOCK], np.uint64(column % BLOCK)
-    for row in rows:
-        copy[row, 0] = block[row, lane]
+    for at, row in enumerate(rows):
+        copy.flat[at] = block[row, lane]
 
 
 @helper
@@ -166,22 +170,23 @@ def _same_test(one: Any, other: Any) -> bool:
 
 
 @helper
-def _settle(codes: Array, draws: Array, rows: Array, total: int, choice: Any) -> None:
+def _settle(codes: Array, draws: Array, total: int, choice: Any) -> None:
     """Decide what the node's rows leave open, without moving any of them.
 
     The cut goes to the middle of the gap that it lies in. Missing values, if none came here, go
     with the majority.
     """
-    cut = choice.cut
+    cut = np.uint32(choice.cut)
     # As unsigned distances from the cut, codes on the wrong side wrap round and never win.
     down = up = np.uint32(2 * MISSING)
-    highest = left_draws = 0
-    for row in rows:
-        code: Any = np.int64(codes[row, 0])
-        down, up = min(down, np.uint32(cut - code)), min(up, np.uint32(code - cut - 1))
+    highest = left_draws = np.uint32(0)
+    for at in range(len(draws)):
+        code = np.uint32(codes.flat[at])
+        down, up = min(down, np.uint32(cut - code)), min(up, np.uint32(code - cut - np.uint32(1)))
         highest = max(highest, code)
-        left_draws += draws[row] * (code <= cut)
-    below, above = max(cut - np.int64(down), 0), min(cut + 1 + np.int64(up), MISSING)
+        left_draws = np.uint32(left_draws + np.uint32(draws[at] * (code <= cut)))
+    below = max(choice.cut - np.int64(down), 0)
+    above = min(choice.cut + 1 + np.int64(up), MISSING)
     choice.cut = MISSING - 1 if above == MISSING else (below + above - 1) // 2
     if highest != MISSING:
         choice.missing_left = 2 * left_draws > total
@@ -190,11 +195,12 @@ def _settle(codes: Array, draws: Array, rows: Array, total: int, choice: Any) ->
 @helper
 def _partition(codes: Array, rows: Array, choice: Any, spare: Array) -> int:
     """Move the rows that go left to the front, keeping each side's order; say how many."""
-    cut, missing_left = choice.cut, choice.missing_left
+    # Adding one wraps `MISSING` round to zero, and so to the left of any cut.
+    shift = np.uint16(choice.missing_left)
+    cut = choice.cut + shift
     n_left = n_right = 0
-    for row in rows:
-        code = codes[row, 0]
-        is_left = (code <= cut) | ((code == MISSING) & missing_left)
+    for at, row in enumerate(rows):
+        is_left = np.uint16(codes.flat[at] + shift) <= cut
         # Writing to both sides avoids a branch that no processor could predict.
         rows[np.uint64(n_left)] = spare[np.uint64(n_right)] = row
         n_left += is_left

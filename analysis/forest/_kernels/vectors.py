@@ -21,6 +21,10 @@ BLOCK = 32
 CUTS = 8
 """Thresholds tried at once on a column."""
 
+SLOTS = 8
+"""Columns counted in one pass over the rows."""
+
+_ONE = cgutils.intp_t(1)
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., None]] = intrinsic
 _variable: Any = cgutils.alloca_once_value
 
@@ -55,44 +59,41 @@ def block_range(_: Any, block: Any, rows: Any, low: Any, high: Any) -> Any:
     return types.void(block, rows, low, high), generate
 
 
-@_intrinsic
-def add_to_left(_: Any, left: Any, cuts: Any, at: Any, code: Any, draws: Any) -> Any:
-    """``left[at:at + CUTS] += draws * (code <= cuts[at:at + CUTS])``, all in int32."""
+def _slot_counter(width: int) -> Callable[..., None]:
+    """``left[s] += draws[rows] @ (column_s[rows, None] <= cuts[s])`` for `width` slots ``s``.
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        arrays = _arrays(context, builder, signature, values)
-        left, cuts = (builder.gep(array.data, [values[2]]) for array in arrays)
-        vector = ir.VectorType(ir.IntType(32), CUTS)
-        code, draws = (_repeat(builder, value, vector) for value in values[3:])
-        goes_left = builder.icmp_signed("<=", code, _load(builder, cuts, vector))
-        added = builder.select(goes_left, draws, vector(None))
-        _store(builder, left, builder.add(_load(builder, left, vector), added))
-
-    return types.void(left, cuts, types.intp, types.int32, types.int32), generate
-
-
-@_intrinsic
-def count_one_column(
-    _: Any, codes: Any, offset: Any, rows: Any, draws: Any, cuts: Any, left: Any
-) -> Any:
-    """`add_to_left` for all `rows` of one slot, with the counts held in a register.
-
-    Were they in memory, each row would wait for the store of the row before.
+    The counts stay in registers: in memory, each row would wait for the store of the row before.
+    If slots run out the last is counted again, which stores the same counts twice.
     """
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        codes, rows, draws, cuts, left = _arrays(context, builder, signature, values)
-        vector = ir.VectorType(ir.IntType(32), CUTS)
-        width = builder.extract_value(codes.shape, 2)
-        column, cuts = builder.gep(codes.data, [values[1]]), _load(builder, cuts.data, vector)
-        counts = _variable(builder, _load(builder, left.data, vector))
-        with _each(builder, rows) as row:
-            code = builder.load(builder.gep(column, [builder.mul(row, width)]))
-            code = _repeat(builder, builder.zext(code, vector.element), vector)
-            _add_draws(builder, counts, builder.icmp_signed("<=", code, cuts), draws, row)
-        _store(builder, left.data, builder.load(counts))
+    def count(_: Any, codes: Any, rows: Any, draws: Any, offset: Any, cuts: Any, left: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            codes, rows, draws, offset, cuts, left = _arrays(context, builder, signature, values)
+            vector, last = ir.VectorType(ir.IntType(32), CUTS), builder.sub(offset.nitems, _ONE)
+            slots = []
+            for slot in map(cgutils.intp_t, range(width)):
+                slot = builder.select(builder.icmp_signed("<", slot, last), slot, last)
+                column = builder.gep(codes.data, [builder.load(builder.gep(offset.data, [slot]))])
+                at = [builder.mul(slot, cgutils.intp_t(CUTS))]
+                own_cuts = _load(builder, builder.gep(cuts.data, at), vector)
+                home = builder.gep(left.data, at)
+                counts = _variable(builder, _load(builder, home, vector))
+                slots.append((column, own_cuts, counts, home))
+            with _each(builder, rows) as row:
+                start = builder.mul(row, builder.extract_value(codes.shape, 2))
+                for column, own_cuts, counts, _ in slots:
+                    code = builder.zext(builder.load(builder.gep(column, [start])), vector.element)
+                    goes_left = builder.icmp_signed("<=", _repeat(builder, code, vector), own_cuts)
+                    _add_draws(builder, counts, goes_left, draws, row)
+            for *_, counts, home in slots:
+                _store(builder, home, builder.load(counts))
 
-    return types.void(codes, types.uint64, rows, draws, cuts, left), generate
+        return types.void(codes, rows, draws, offset, cuts, left), generate
+
+    return _intrinsic(count)
+
+
+count_one_slot, count_slots = _slot_counter(1), _slot_counter(SLOTS)
 
 
 @_intrinsic
