@@ -57,7 +57,8 @@ def grow_trees(
         delayed(_grow_one)(table.codes, cells, bounds, n_classes, rules, int(seed))
         for seed in seeds
     )
-    return [_in_input_units(sapling, table) for sapling in saplings]
+    restate = delayed(_in_input_units)
+    return list(Parallel(n_jobs, require="sharedmem")(restate(each, table) for each in saplings))
 
 
 def bootstrap(bounds: Array, seed: int) -> Array:

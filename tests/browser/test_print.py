@@ -9,8 +9,8 @@ from pypdf import PdfReader
 
 
 def squeezed(text):
-    # Not \W: a PDF may give an apostrophe back as U+02BC, which Unicode counts as a letter.
-    return re.sub(r"[^0-9A-Za-z]", "", unicodedata.normalize("NFKC", text))
+    # A PDF may give an apostrophe back as U+02BC, which Unicode counts as a letter.
+    return re.sub(r"[\W\u02bc]", "", unicodedata.normalize("NFKC", text))
 
 
 @pytest.fixture(scope="module", params=["browser", "typst"])
