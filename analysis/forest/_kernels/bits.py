@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from analysis.forest._kernels.candidates import open_block
 from analysis.forest._kernels.cells import Runs, Sample
-from analysis.forest._kernels.chance import draw_next, random_below
+from analysis.forest._kernels.chance import random_below
 from analysis.forest._kernels.compiling import Array, helper
 from analysis.forest._kernels.scoring import NO_COLUMN, Rules, Scores, consider, gains_from_counts
 from analysis.forest._kernels.vectors import BLOCK, count_bits
@@ -31,7 +32,7 @@ def _try_blocks(
     scores, n_tried, bar = work.scores, 0, 0.0
     sent_left, total = scores.left[len(runs.rows) - 1], runs.draws[-1]
     for opened in range(len(work.pool.blocks)):
-        block = draw_next(work.state, work.pool.blocks, opened)
+        block = open_block(sample.codes, rows, work.state, work.pool.blocks, opened, 1)
         _count(sample, rows, runs, block, rules.min_rows, scores)
         gains_from_counts(runs, BLOCK, scores)
         first = random_below(work.state, BLOCK)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from analysis.forest._kernels.chance import draw_next, random_below
+from analysis.forest._kernels.chance import draw_next, foresee, random_below
 from analysis.forest._kernels.compiling import Array, helper
 from analysis.forest._kernels.vectors import (
     BLOCK,
@@ -18,6 +18,7 @@ from analysis.forest._kernels.vectors import (
     block_range,
     count_one_slot,
     count_slots,
+    prefetch,
 )
 
 MISSING = 0xFFFF
@@ -29,6 +30,7 @@ ZOOM = CUTS // 2
 _PHASES = 1 << 16
 _BAND = 256  # rows that stay in the cache from one pass to the next
 _FEW_SLOTS = SLOTS // 2
+_FEW_ROWS = 1024  # with more, the waits within one block overlap well enough
 
 
 class Slots(NamedTuple):
@@ -111,6 +113,22 @@ def zoom_in(choice: Any, offset: int, zoom: int, pool: Pool, slots: Slots, fille
 
 
 @helper
+def open_block(
+    codes: Array, rows: Array, state: Array, blocks: Array, opened: int, skipped: int
+) -> int:
+    """Draw a node's next block, and send for the one that is drawn `skipped` numbers later.
+
+    A small node's rows lie far apart, so it would spend most of its time waiting for memory.
+    """
+    block = draw_next(state, blocks, opened)
+    if len(rows) <= _FEW_ROWS and opened + 1 < len(blocks):
+        if opened == 0:
+            prefetch(codes[block], rows)
+        prefetch(codes[foresee(state, blocks, opened + 1, skipped)], rows)
+    return block
+
+
+@helper
 def count_left(codes: Array, rows: Array, draws: Array, slots: Slots, left: Array) -> None:
     """Add to `left`, for each candidate, the draws of the `rows` that pass its test."""
     for start in range(0, len(rows), _BAND):
@@ -154,7 +172,7 @@ def _assign(column: int, offset: int, missing_left: bool, slots: Slots, slot: in
 def _fill_pool(codes: Array, rows: Array, wanted: int, state: Array, pool: Pool) -> int:
     found = 0
     for opened in range(len(pool.blocks)):
-        block = draw_next(state, pool.blocks, opened)
+        block = open_block(codes, rows, state, pool.blocks, opened, 0)
         low, high = pool.low[block], pool.high[block]
         block_range(codes[block], rows, low, high)
         for lane in range(BLOCK):

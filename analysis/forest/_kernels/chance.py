@@ -4,11 +4,13 @@ import numpy as np
 
 from analysis.forest._kernels.compiling import Array, helper, kernel
 
+_STRIDE = np.uint64(0x9E3779B97F4A7C15)
+
 
 @helper
 def random_below(state: Array, bound: int) -> int:
     """An integer in ``[0, bound)``, for a bound under 2**32."""
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    state[0] += _STRIDE
     bits = state[0]
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -21,6 +23,16 @@ def draw_next(state: Array, items: Array, taken: int) -> int:
     other = taken + random_below(state, len(items) - taken)
     items[taken], items[other] = items[other], items[taken]
     return items[taken]  # type: ignore[no-any-return]
+
+
+@helper
+def foresee(state: Array, items: Array, taken: int, skipped: int) -> int:
+    """What `draw_next` will return, once `skipped` other numbers have been drawn."""
+    now = state[0]
+    state[0] += np.uint64(skipped) * _STRIDE
+    item: int = items[taken + random_below(state, len(items) - taken)]
+    state[0] = now
+    return item
 
 
 @kernel

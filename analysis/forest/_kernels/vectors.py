@@ -38,6 +38,23 @@ def aligned_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
 
 
 @_intrinsic
+def prefetch(_: Any, block: Any, rows: Any) -> Any:
+    """Start to bring ``block[rows]`` into the cache, and do not wait for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        block, rows = _arrays(context, builder, signature, values)
+        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # to be read, soon, as data
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(hint.type for hint in hints)])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        first = builder.bitcast(block.data, cgutils.voidptr_t)
+        with _each(builder, rows) as row:
+            offset = builder.mul(row, builder.extract_value(block.strides, 0))
+            builder.call(fetch, [builder.gep(first, [offset]), *hints])
+
+    return types.void(block, rows), generate
+
+
+@_intrinsic
 def block_range(_: Any, block: Any, rows: Any, low: Any, high: Any) -> Any:
     """``low[:], high[:] = block[rows].min(axis=0), block[rows].max(axis=0)``."""
 
