@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from analysis.spectral._arrays import Floats, Integers
 
@@ -50,7 +51,7 @@ class Network:
         return yat_kernel(inputs, self.prototypes, self.offset, self.softening)
 
 
-def train_network(inputs: Floats, labels: Integers, training: Training, seed: int) -> Network:
+def train_network(inputs: ArrayLike, labels: Integers, training: Training, seed: int) -> Network:
     """Minimise cross-entropy on (n_samples, n_inputs) inputs with labels in range(n_classes)."""
     import torch
     from torch.nn.functional import cross_entropy, linear, softplus
@@ -63,7 +64,7 @@ def train_network(inputs: Floats, labels: Integers, training: Training, seed: in
             torch.empty(shape), 0, deviation, -2 * deviation, 2 * deviation, generator
         )
 
-    x, y = torch.tensor(inputs, dtype=torch.float32), torch.tensor(labels, dtype=torch.int64)
+    x, y = torch.as_tensor(inputs, dtype=torch.float32), torch.tensor(labels, dtype=torch.int64)
     prototypes = truncated_normal(training.prototypes, x.shape[1])
     weight = truncated_normal(int(labels.max()) + 1, training.prototypes)
     bias = torch.zeros(len(weight))
@@ -73,16 +74,17 @@ def train_network(inputs: Floats, labels: Integers, training: Training, seed: in
         [parameter.requires_grad_() for parameter in (prototypes, constants, weight, bias)],
         lr=training.learning_rate,
         weight_decay=training.weight_decay,
+        fused=True,
     )
 
-    # Threads change the order of sums, and training magnifies that into a different network.
+    # Threads change the order of sums, and so the last digits of the network.
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
         for _ in range(training.epochs):
             order = torch.randperm(len(x), generator=generator)
             for batch in torch.split(order, training.batch_size):
-                features = yat_kernel(x[batch], prototypes, *softplus(constants))
+                features = yat_kernel(x.index_select(0, batch), prototypes, *softplus(constants))
                 optimizer.zero_grad()
                 torch.autograd.backward(cross_entropy(linear(features, weight, bias), y[batch]))
                 optimizer.step()

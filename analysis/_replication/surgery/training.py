@@ -2,6 +2,8 @@
 
 from functools import cache
 
+import numpy as np
+
 from analysis._replication.surgery.network import Network, Training, train_network
 from analysis.datasets._fashion import load_fashion_mnist
 
@@ -12,4 +14,5 @@ fashion_images = cache(load_fashion_mnist)  # unpacked once in each process, and
 
 def train_on_fashion(training: Training, n_images: int, seed: int) -> Network:
     train = fashion_images().train
-    return train_network(train.features[:n_images] / WHITE, train.labels[:n_images], training, seed)
+    pixels = np.divide(train.features[:n_images], WHITE, dtype=np.float32)
+    return train_network(pixels, train.labels[:n_images], training, seed)
