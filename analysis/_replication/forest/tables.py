@@ -1,7 +1,7 @@
 """The same remedies on real tables, where nobody planted the shortcut."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,10 +44,11 @@ def _diabetes() -> RealTable:
 TABLES: dict[str, Callable[[], RealTable]] = {"heart": _heart, "diabetes": _diabetes}
 
 
-def compare_on_table(name: str, table: RealTable, n_trees: int, n_splits: int) -> pd.DataFrame:
-    """A row for each random split and method, with the mean accuracy of the test's groups."""
+def compare_on_tables(tables: Mapping[str, RealTable], n_trees: int, n_splits: int) -> pd.DataFrame:
+    """A row for each table, split and method, with the mean accuracy of the test's groups."""
     return pd.DataFrame(
         {"table": name, "split": seed, **outcome}
+        for name, table in tables.items()
         for seed in range(n_splits)
         for outcome in _compare_once(table, n_trees, seed)
     )
