@@ -31,6 +31,7 @@ _TOOLS = {
 }
 _PROGRAM_SUFFIXES = (".exe", ".cmd", ".bat", "")  # on Windows, a bare name is a script for bash
 _CACHE_VARIABLES = ("DENO_DIR", "XDG_CACHE_HOME", "XDG_DATA_HOME")
+_ROOMY_PANDOC = {"GHCRTS": "-A64m"}  # or it spends a quarter of its time collecting garbage
 _FINISHED = ".installed"
 _WAY_OUT = "set STUBBORN_QUARTO to a Quarto that you have installed"
 _COMPLAINT = re.compile(r"^.*\b(?:WARN(?:ING)?|ERROR|error)\b.*$", re.MULTILINE)
@@ -85,7 +86,7 @@ class Quarto:
         run = subprocess.run(
             [self.program, "render", page.name, "--to", to, "--output", output],
             cwd=page.parent,
-            env=os.environ | self.environment | stamp | scratch,
+            env=os.environ | self.environment | stamp | scratch | _ROOMY_PANDOC,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -71,8 +72,8 @@ def read_images(collection: Collection, part: Literal["train", "t10k"]) -> Image
 
 def check_files() -> None:
     """Read every file, so that damage stops even a build whose results are all cached."""
-    for name in CHECKSUMS:
-        _unpack(name)
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(_unpack, CHECKSUMS))
 
 
 def _unpack(name: str) -> NDArray[np.uint8]:
