@@ -41,8 +41,7 @@ class MultiplyingForest:
 def run_reference(recipe: Recipe, scale: Scale, seed: int, multiplying: bool) -> Trial:
     splits = load(recipe.coloring, scale, recipe.subset)
     train = splits.train
-    # The search reads one column at a time. This order gives the same trees, and gives them sooner.
-    features = np.asfortranarray(seen_as(recipe.view, train.features), np.float32)
+    features = seen_as(recipe.view, train.features).astype(np.float32)
     weights = compute_sample_weight("balanced", cells(train)) if recipe.weighted else None
     learner: Any = MultiplyingForest if multiplying else RandomForestClassifier
     forest = learner(scale.n_trees, random_state=seed).fit(features, train.labels, weights)
