@@ -28,6 +28,8 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+# glibc would give each large array back to the system, which must clear its pages for the next.
+_REUSE_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), "300000000")
 
 
 def worker_count() -> int:
@@ -83,7 +85,7 @@ def _start(count: int) -> loky.ProcessPoolExecutor:
     return loky.ProcessPoolExecutor(
         count,
         timeout=120,  # so that a build that is killed leaves no process behind
-        env=_ONE_THREAD,
+        env=_ONE_THREAD | _REUSE_MEMORY,
         initializer=signal.signal,  # Ctrl-C is for the parent to act on
         initargs=(signal.SIGINT, signal.SIG_IGN),
     )
