@@ -1,6 +1,8 @@
 """The processes that run steps side by side."""
 
+import ctypes
 import os
+import platform
 import signal
 import threading
 import warnings
@@ -94,4 +96,7 @@ def _start(count: int) -> loky.ProcessPoolExecutor:
 def _with_cores(cores: int, work: Callable[[], Any]) -> Any:
     os.environ["LOKY_MAX_CPU_COUNT"] = str(cores)  # what n_jobs=-1 means
     loky.process_executor._MAX_MEMORY_LEAK_SIZE = _MOST_GROWTH
-    return work()
+    result = work()
+    if platform.libc_ver()[0] == "glibc":  # what one step has freed may not suit the next
+        ctypes.CDLL(None).malloc_trim(0)
+    return result
