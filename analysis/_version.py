@@ -3,4 +3,4 @@
 from datetime import UTC, datetime
 
 VERSION = "2.0.0"
-RELEASED = datetime(2026, 12, 27, tzinfo=UTC)
+RELEASED = datetime(2026, 12, 29, tzinfo=UTC)
