@@ -20,7 +20,7 @@ from analysis._errors import StubbornError
 
 Result = TypeVar("Result")
 
-_BYTES_EACH = 1_300_000_000
+_BYTES_EACH = 1_600_000_000
 _MOST_GROWTH = (
     700_000_000  # a worker that keeps this much more than after its first step is renewed
 )
