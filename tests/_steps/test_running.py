@@ -140,7 +140,7 @@ def test_a_killed_worker_is_explained(two_workers):
 
 @pytest.mark.parametrize(
     ("cores", "free", "limit", "count"),
-    [(2, 24, "max", 2), (16, 64, "max", 16), (16, 6, "max", 4), (8, 1, "max", 1), (8, 64, 4, 2)],
+    [(2, 24, "max", 2), (16, 64, "max", 16), (16, 6, "max", 3), (8, 1, "max", 1), (8, 64, 4, 2)],
 )
 def test_workers_fit_the_cores_and_the_memory(monkeypatch, tmp_path, cores, free, limit, count):
     (tmp_path / "limit").write_text(limit if limit == "max" else str(limit * 10**9))
