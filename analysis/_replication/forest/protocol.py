@@ -30,7 +30,7 @@ from analysis._replication.forest.images import Coloring, Scale
 from analysis._replication.forest.recipes import Arm, Recipe
 from analysis._replication.forest.reference import run_reference
 from analysis._replication.forest.strength import FeedbackEffect, GridLearner, run_replicate
-from analysis._replication.forest.tables import TABLES, compare_on_tables
+from analysis._replication.forest.tables import compare_on_tables, read_tables
 from analysis._replication.forest.trial import ArmPlan, Tuning, run_arm
 from analysis._steps.running import Steps
 
@@ -200,9 +200,9 @@ def run(settings: ForestSettings, steps: Steps) -> ForestResults:
         },
     )
     # One step for all, since most of its time goes into compiling the kernels for floats.
-    real = {name: read() for name, read in TABLES.items()}
     tables = steps.start_each(
-        compare_on_tables, {"Forests on tables": (real, scale.n_trees, settings.n_table_splits)}
+        compare_on_tables,
+        {"Forests on tables": (read_tables(), scale.n_trees, settings.n_table_splits)},
     )
     census = steps.run("Colored MNIST", take_census, scale, CONDITIONS)
     arms = dict(zip(plans, first_arm() + other_arms(), strict=True))

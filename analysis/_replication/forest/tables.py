@@ -1,7 +1,7 @@
 """The same remedies on real tables, where nobody planted the shortcut."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,8 +40,9 @@ def _diabetes() -> RealTable:
     return RealTable(patients.to_numpy(float), worse.to_numpy(np.int64), sex)
 
 
-# A step is handed the table itself, so that its key covers the data.
-TABLES: dict[str, Callable[[], RealTable]] = {"heart": _heart, "diabetes": _diabetes}
+def read_tables() -> dict[str, RealTable]:
+    """The step is handed the tables themselves, so that its key covers the data."""
+    return {"heart": _heart(), "diabetes": _diabetes()}
 
 
 def compare_on_tables(tables: Mapping[str, RealTable], n_trees: int, n_splits: int) -> pd.DataFrame:
