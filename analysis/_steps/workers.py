@@ -58,7 +58,7 @@ class Workers:
             if self._failure:
                 raise self._failure
             self._pool = self._pool or _start(self.count)
-            future: Future[Result] = self._pool.submit(_with_cores, cores, work)
+            future: Future[Result] = self._pool.submit(_in_worker, cores, work)
         failure = future.exception()
         if isinstance(failure, loky.process_executor.TerminatedWorkerError):
             failure = StubbornError(
@@ -93,7 +93,7 @@ def _start(count: int) -> loky.ProcessPoolExecutor:
     )
 
 
-def _with_cores(cores: int, work: Callable[[], Any]) -> Any:
+def _in_worker(cores: int, work: Callable[[], Any]) -> Any:
     os.environ["LOKY_MAX_CPU_COUNT"] = str(cores)  # what n_jobs=-1 means
     loky.process_executor._MAX_MEMORY_LEAK_SIZE = _MOST_GROWTH
     result = work()

@@ -77,7 +77,7 @@ def train_network(inputs: ArrayLike, labels: Integers, training: Training, seed:
         fused=True,
     )
 
-    # Threads change the order of sums, and so the last digits of the network.
+    # Threads change the order of sums, and so the network.
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
