@@ -1,4 +1,4 @@
-"""Labels of any type, as the numbers that the forest and the erasers work with."""
+"""Labels of any type, and rows of any values, as numbers from 0."""
 
 from typing import Any
 
@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from analysis._arrays import Integers
 from analysis._errors import InputError
 
 
 def number_categories(
     values: ArrayLike, name: str, n_rows: int | None = None, sort: bool = False
-) -> tuple[NDArray[np.int64], NDArray[Any]]:
+) -> tuple[Integers, NDArray[Any]]:
     """Each row's place among the categories, and those. Error messages call the values `name`."""
     # As objects, a NaN in a list of strings stays a gap and does not become the text "nan".
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
@@ -34,3 +35,13 @@ def number_categories(
             f"row {codes.argmin()}. Drop those rows, or give them a category of their own."
         )
     return codes.astype(np.int64), categories
+
+
+def renumber(values: Integers) -> Integers:
+    """Number the values that occur from 0, in order."""
+    return pd.factorize(values, sort=True)[0]
+
+
+def number_rows(rows: NDArray[Any]) -> Integers:
+    """A number for each row, which two rows share only if they agree in every bit."""
+    return pd.factorize(np.array([row.tobytes() for row in rows], dtype=object))[0]

@@ -16,7 +16,6 @@ QUARTO_CONFIG = PROJECT / "_quarto.yml"
 REPORT = PROJECT / "report"
 FONTS = REPORT / "fonts"
 PUBLISHED = REPORT / "published"
-EXAMPLES = PROJECT / "examples"
 
 MANIFEST = ".stubborn-files"  # in an output folder: what builds put there, and so may replace
 

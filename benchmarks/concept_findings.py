@@ -12,9 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.tree import DecisionTreeClassifier
 
+from analysis._arrays import Floats, Integers
 from analysis._probing.problem import Edit
 from analysis.audits._concept.api import ConceptAudit, audit_concept
-from analysis.spectral._arrays import Floats, Integers
 from benchmarks.measuring import Row
 
 SEEDS = 8

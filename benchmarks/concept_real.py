@@ -30,10 +30,10 @@ from sklearn.model_selection import GroupShuffleSplit, StratifiedGroupKFold
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
+from analysis._arrays import Floats
 from analysis._probing.problem import Edit, Rows
 from analysis.audits._concept.api import audit_concept
 from analysis.erasers._kernel import KernelEraser
-from analysis.spectral._arrays import Floats
 from analysis.spectral._covariance import Whitener, column_scales
 
 NEW_SHARE = 0.3

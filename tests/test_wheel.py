@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
-from analysis._paths import EXAMPLES, PROJECT, PUBLISHED
+from analysis._paths import PROJECT, PUBLISHED
 from analysis.datasets._bundled import CHECKSUMS
 
 
@@ -21,7 +21,7 @@ def site(tmp_path_factory):
 
 
 def test_it_carries_the_data_and_every_source_of_the_report(site):
-    sources = [PROJECT / "_quarto.yml", *PROJECT.glob("report/**/*.*"), *EXAMPLES.glob("*")]
+    sources = [PROJECT / "_quarto.yml", *PROJECT.glob("report/**/*.*"), *PROJECT.glob("examples/*")]
     expected = [f"datasets/{name}" for name in CHECKSUMS] + [
         f"_bundled/{path.relative_to(PROJECT).as_posix()}"
         for path in sources

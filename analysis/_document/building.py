@@ -6,7 +6,7 @@ Quarto would parse the megabytes of drawings, downloads and scripts several time
 
 import html
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -14,28 +14,29 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
-import yaml
-
 from analysis import _paths
-from analysis._document.citations import Publication, cite_figure, source_address, source_path
+from analysis._document.citations import (
+    Publication,
+    cite_all,
+    cite_figure,
+    source_address,
+    source_path,
+)
 from analysis._document.claims import Verdict
 from analysis._document.export import Exported, export, vega_script
-from analysis._document.figure import Figure, Results
+from analysis._document.figure import Figure
 from analysis._document.json_files import provenance, to_json
-from analysis._document.markdown import escape
 from analysis._document.output import reserve, write_files
 from analysis._document.prose import (
-    VARIABLE,
-    Sources,
-    Unmet,
+    Line,
     Variables,
-    add_notes,
-    check_prose,
+    assemble,
+    check_references,
     find_unmet,
-    print_variables,
     read_page,
 )
 from analysis._document.quarto import Quarto, no_room_to_render
+from analysis._document.templates import escape
 from analysis._steps.running import Steps
 from analysis._store import checksum
 
@@ -55,10 +56,10 @@ class Drawn:
 @dataclass(frozen=True)
 class Document:
     page: str  # a file in report/
-    variables: Variables
-    figures: Sequence[Drawn]
+    figures: Sequence[tuple[Figure[Any], Any]]  # each with its results; drawn if the page has it
     files: Mapping[str, bytes]  # more files for the output folder, such as results.json
     includes: Mapping[str, str] = field(default_factory=dict)  # generated Markdown, by file name
+    variables: Variables = field(default_factory=dict)
     verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # what passages may assume
     provenance: Mapping[str, Any] = field(default_factory=dict)  # more keys for provenance.json
     publication: Publication | None = None  # with one, figures offer their BibTeX
@@ -71,23 +72,32 @@ def build(compose: Callable[[], Document], out: Path, steps: Steps) -> None:
         with steps.timed("Quarto"):
             quarto = Quarto.obtain()
         document = compose()
-        sources, unmet = _checked_sources(document)
+        lines = _read(document)
+        unmet = find_unmet(lines, document.verdicts)
+        unmet = [] if document.draft else unmet
+        text = assemble(lines, document.variables, unmet)
         for assumption in unmet:
             steps.console.print(f"Note: {assumption}.", markup=False, soft_wrap=True)
 
-        figure_files = {
-            f"figures/{drawn.figure.id}.{extension}": content
-            for drawn in document.figures
-            for extension, content in drawn.exported.files.items()
+        included = {line.file for line in lines}
+        shown = [each for each in document.figures if _block_name(each[0]) in included]
+        figures = draw(shown, steps)
+        files = dict(document.files)
+        if document.publication:
+            entries = cite_all(document.publication, (figure for figure, _ in shown))
+            files["figures/citations.bib"] = entries.encode()
+        drawings = {
+            f"figures/{each.figure.id}.{extension}": content
+            for each in figures
+            for extension, content in each.exported.files.items()
         }
-        inputs = figure_files | _quarto_inputs(document, sources)
-        has_panels = any(drawn.exported.panel for drawn in document.figures)
+        has_panels = any(each.exported.panel for each in figures)
         vega = steps.run("Vega bundle", vega_script) if has_panels else ""
         with steps.timed("HTML and PDF"):
-            pages = _render(quarto, document.page, inputs)
-        pages["report.html"] = _fill_slots(pages["report.html"], document, vega)
+            pages = _render(quarto, document.page, drawings | {document.page: text.encode()})
+        filled = _fill_slots(pages["report.html"], figures, files, document.publication, vega)
 
-        files = {**pages, **document.files, **figure_files}
+        files = {**pages, "report.html": filled, **files, **drawings}
         record = {
             **document.provenance,
             "unmet_assumptions": [str(assumption) for assumption in unmet],
@@ -97,42 +107,24 @@ def build(compose: Callable[[], Document], out: Path, steps: Steps) -> None:
         folder.replace_files({**files, "provenance.json": to_json(record)})
 
 
-def _checked_sources(document: Document) -> tuple[Sources, list[Unmet]]:
+def _read(document: Document) -> list[Line]:
     sources = {path.name: path.read_text("utf-8") for path in _paths.REPORT.glob("*.qmd")}
     sources |= document.includes
-    for drawn in document.figures:
-        sources[f"figures/_{drawn.figure.id}.qmd"] = figure_block(
-            drawn.figure, document.publication
-        )
-
+    sources |= {_block_name(x): figure_block(x, document.publication) for x, _ in document.figures}
     lines = list(read_page(sources, document.page))
-    bibliography = "".join(path.read_text("utf-8") for path in _paths.REPORT.glob("*.bib"))
-    figure_ids = [drawn.figure.id for drawn in document.figures]
-    check_prose(lines, document.variables, bibliography, figure_ids)
-    unmet = find_unmet(lines, document.verdicts)
-    sources = {line.file: sources[line.file] for line in lines}  # Quarto reads all that it is given
-    printed = print_variables(sources, lines, document.variables)
-    return (printed, []) if document.draft else (add_notes(printed, unmet), unmet)
+    check_references(lines, "".join(x.read_text("utf-8") for x in _paths.REPORT.glob("*.bib")))
+    return lines
 
 
-def _quarto_inputs(document: Document, sources: Sources) -> dict[str, bytes]:
-    # Quarto parses every variable that it is given as Markdown, and most are never printed.
-    printed = {name for text in sources.values() for name, _ in VARIABLE.findall(text)}
-    variables = {name: fields for name, fields in document.variables.items() if name in printed}
-    texts = {
-        **sources,
-        "_quarto.yml": _paths.QUARTO_CONFIG.read_text("utf-8"),
-        "_variables.yml": yaml.safe_dump(variables, allow_unicode=True, default_style='"'),
-    }
-    assets = {
-        path.relative_to(_paths.REPORT).as_posix(): path.read_bytes()
-        for pattern in ("*.bib", "fonts/*", "theme/*")
-        for path in _paths.REPORT.glob(pattern)
-    }
-    return assets | {name: text.encode() for name, text in texts.items()}
+def _block_name(figure: Figure[Any]) -> str:
+    return f"figures/_{figure.id}.qmd"
 
 
-def _render(quarto: Quarto, page: str, inputs: Mapping[str, bytes]) -> dict[str, bytes]:
+def _render(quarto: Quarto, page: str, files: dict[str, bytes]) -> dict[str, bytes]:
+    assets = (path for x in ("*.bib", "fonts/*", "theme/*") for path in _paths.REPORT.glob(x))
+    inputs = {path.relative_to(_paths.REPORT).as_posix(): path.read_bytes() for path in assets}
+    inputs |= files | {"_quarto.yml": _paths.QUARTO_CONFIG.read_bytes()}
+
     def render(to: str, output: str) -> tuple[str, bytes]:
         # A copy for each format, since two renders in one folder share their working files.
         with TemporaryDirectory(prefix="stubborn-") as folder:
@@ -146,12 +138,7 @@ def _render(quarto: Quarto, page: str, inputs: Mapping[str, bytes]) -> dict[str,
         return dict(pool.map(render, _OUTPUTS.keys(), _OUTPUTS.values()))
 
 
-def draw(figures: Iterable[Figure[Results]], results: Results, steps: Steps) -> list[Drawn]:
-    return draw_side_by_side([(figure, results) for figure in figures], steps)
-
-
-def draw_side_by_side(figures: Sequence[tuple[Figure[Any], Any]], steps: Steps) -> list[Drawn]:
-    """Draw many figures, each from the results that are paired with it."""
+def draw(figures: Sequence[tuple[Figure[Any], Any]], steps: Steps) -> list[Drawn]:
     calls = {f"Figure, {figure.id}": (figure.draw, results) for figure, results in figures}
     exports = steps.run_each(export, calls)
     return [Drawn(figure, each) for (figure, _), each in zip(figures, exports, strict=True)]
@@ -177,14 +164,20 @@ def figure_block(figure: Figure[Any], report: Publication | None = None) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _fill_slots(page: bytes, document: Document, vega: str) -> bytes:
+def _fill_slots(
+    page: bytes,
+    figures: Sequence[Drawn],
+    files: Mapping[str, bytes],
+    report: Publication | None,
+    vega: str,
+) -> bytes:
     """Put the drawings, downloads and scripts into the rendered HTML."""
-    by_id = {drawn.figure.id: drawn for drawn in document.figures}
+    by_id = {drawn.figure.id: drawn for drawn in figures}
     fillers: dict[str, Callable[[str], str]] = {
         "static": lambda id: _static(by_id[id]),
-        "tools": lambda id: _tools(by_id[id], document.publication),
-        "file": lambda name: _download(PurePosixPath(name).name, document.files[name]),
-        "script": lambda _: _scripts(document.figures, vega),
+        "tools": lambda id: _tools(by_id[id], report),
+        "file": lambda name: _download(PurePosixPath(name).name, files[name]),
+        "script": lambda _: _scripts(figures, vega),
     }
     return _SLOT.sub(lambda slot: fillers[slot[1]](slot[2]), page.decode()).encode()
 

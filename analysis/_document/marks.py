@@ -15,6 +15,7 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike, NDArray
 
+from analysis._arrays import Mask
 from analysis._document.quantities import printed
 from analysis._document.style import DARK, FAINT, INK, MUTED, SMALL_TYPE, VERMILION, is_narrow
 
@@ -24,7 +25,7 @@ DASHED: dict[str, Any] = {"lw": 0.8, "ls": (0, (3, 2))}
 _LETTER_POINTS = 4.4  # the width of an average letter of a tick label
 
 
-def seed_table(seeds: Iterable[int], tables: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+def seed_table(seeds: Iterable[int], tables: Iterable[Any]) -> pd.DataFrame:
     """Each seed's columns one under another, after a first column for the seed."""
     runs = zip(seeds, tables, strict=True)
     return pd.concat((pd.DataFrame({"seed": x, **table}) for x, table in runs), ignore_index=True)
@@ -136,7 +137,7 @@ def heatmap(
     return image
 
 
-def write_cells(axes: Axes, image: AxesImage, shown: NDArray[np.bool_], spec: str) -> None:
+def write_cells(axes: Axes, image: AxesImage, shown: Mask, spec: str) -> None:
     """Print the values of a heat map's `shown` cells, in white where the cell is dark."""
     values = np.asarray(image.get_array())
     lightness = image.to_rgba(values)[..., :3] @ (0.3, 0.59, 0.11)

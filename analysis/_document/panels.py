@@ -1,15 +1,17 @@
-"""The kit for live panels: sliders, menus, titles and pictures."""
+"""The kit for live panels: sliders, menus, curves, titles and pictures."""
 
 import base64
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import altair as alt
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from PIL import Image
 
-from analysis._document.style import INK
+from analysis._document.marks import printed_mean
+from analysis._document.style import INK, MUTED, VIEW_WIDTH
 
 _THUMBNAIL_PIXELS = 56
 _GALLERY_SHAPE = 2, 3
@@ -33,7 +35,7 @@ def menu(
     """A parameter that the reader picks from a list. Each option is a value and its label."""
     values, labels = map(list, zip(*options, strict=True))
     choice = alt.binding_select(options=values, labels=labels, name=title)
-    return alt.param(name, value=opening, bind=choice)
+    return alt.param(name, value=opening, bind=choice if len(values) > 1 else alt.Undefined)
 
 
 def view_title(text: str | alt.ExprRef) -> alt.Title:
@@ -41,11 +43,60 @@ def view_title(text: str | alt.ExprRef) -> alt.Title:
     return alt.Title(text, frame="group")
 
 
-def published_points(chart: alt.Chart, x: alt.X | str, y: str) -> alt.Chart:
-    """Diamonds for the post's numbers, with their entry in the legend."""
+def over_seeds(data: pd.DataFrame, by: str, column: str, name: str) -> pd.DataFrame:
+    """The rows of one of `curves`: a column's lowest, mean and highest for each value of `by`."""
+    seeds = data.dropna(subset=column).groupby(by)[column]
+    found = seeds.agg(low="min", mean="mean", high="max", printed=printed_mean)
+    return found.round(3).reset_index().assign(name=name)
+
+
+def curves(
+    chart: alt.Chart, colors: Mapping[str, str], x: alt.X, y: alt.Y, picked: str, reading: str
+) -> alt.LayerChart:
+    """A line over a band for each `name`, as `band` draws one.
+
+    Rows that pass the expression `picked` are marked, and their `reading` stands above the plot.
+    """
+    names, legend = list(colors), alt.Legend(symbolOpacity=1, labelLimit=VIEW_WIDTH)
+    color = alt.Color("name:N", title=None, legend=legend)
+    lines = chart.encode(color.scale(domain=names, range=list(colors.values())))
+    chosen = lines.transform_filter(picked)
+    readings = (
+        chosen.transform_window(line="row_number()")
+        .transform_calculate(text=reading, line=f"17 * (datum.line - {len(names)}) - 10")
+        .mark_text(align="left", x=0, fontSize=13, fontWeight="bold")
+    )
+    return alt.LayerChart(
+        layer=[
+            lines.mark_area(opacity=0.18, aria=False).encode(x, y="low:Q", y2="high:Q"),
+            lines.mark_line(aria=False).encode(x, y),
+            chosen.mark_rule(aria=False).encode(x, color=alt.value(INK)),
+            chosen.mark_circle(size=70, opacity=1, aria=False).encode(x, y),
+            readings.encode(text="text:N", y=alt.value(alt.expr("datum.line"))),
+        ]
+    )
+
+
+def step_axis(title: str, labels: Sequence[str]) -> alt.X:
+    """Uneven values at even steps, as `add_slider` has them. The column is `step`."""
+    steps = list(range(len(labels)))
+    x = alt.X("step:Q", title=title).scale(domain=[0, steps[-1]], nice=False, padding=12)
+    return x.axis(values=steps, labelExpr=f"{labels}[datum.value]", grid=False)
+
+
+def level_line(level: float, label: str = "", color: str = MUTED) -> alt.LayerChart:
+    """Dashes across a view, as for chance."""
+    line = alt.Chart(pd.DataFrame({"mean": [level]})).encode(y="mean:Q")
+    words = line.mark_text(text=label, color=color, x=4, align="left", dy=-8, aria=False)
+    return alt.LayerChart(layer=[line.mark_rule(color=color, strokeDash=[4, 3], aria=False), words])
+
+
+def published_points(values: pd.Series, x: alt.X, color: str = INK) -> alt.Chart:
+    """Diamonds for the post's numbers, which are indexed by the column of `x`."""
     shape = alt.Shape("source:N", title=None, legend=alt.Legend(symbolStrokeColor=INK))
-    points = chart.transform_calculate(source="'The post'").mark_point(size=55, aria=False)
-    encoded: alt.Chart = points.encode(shape.scale(range=["diamond"]), x=x, y=y)
+    points = alt.Chart(values.reset_index(name="mean").assign(source="The post"))
+    diamonds = points.mark_point(size=55, color=color, aria=False)
+    encoded: alt.Chart = diamonds.encode(shape.scale(range=["diamond"]), x, y="mean:Q")
     return encoded
 
 

@@ -1,4 +1,4 @@
-"""A document's sources: their variables, and checks for faults that Quarto would render.
+"""A document's sources as one page, with its variables printed and its faults refused.
 
 A result is printed as ``{{< var NAME.FIELD >}}``. A passage that states an outcome declares it:
 ``::: {.assumes claim-id="holds|mixed"}``.
@@ -10,18 +10,16 @@ from dataclasses import dataclass
 from typing import get_args
 
 from analysis._document.claims import Claim, Number, Verdict, prediction_interval
-from analysis._document.markdown import div, escape
 from analysis._document.quantities import Quantities, Quantity, printed
+from analysis._document.templates import escape, page
 from analysis._errors import StubbornError
 
 Variables = dict[str, dict[str, str]]  # name, field, Markdown
 
-Sources = Mapping[str, str]  # file name, Markdown
 
 VARIABLE = re.compile(r"\{\{< var ([\w-]+)\.(\w+) >\}\}")
 _INCLUDE = re.compile(r"^\{\{< include (\S+) >\}\}$")
 _PIECE_OF_SHORTCODE = re.compile(r"\{<|>\}|\{\{\s*(?:var|include)\b")
-_INLINE_MATHS = re.compile(r"(?<!\\)\$[^$]+\$")
 _INLINE_CODE = re.compile(r"(?<!\\)`[^`]*`")
 _FENCE = re.compile(r"^`{3,}")
 _LABEL = re.compile(r"\{#([\w-]+)")
@@ -51,15 +49,8 @@ def _fields(quantity: Quantity | str) -> dict[str, str]:
     if isinstance(quantity, str):
         return {"value": escape(quantity)}
     seeds = quantity.per_seed
-    numbers = {
-        "value": quantity.value,
-        "sd": quantity.sd,
-        "min": min(seeds),
-        "max": max(seeds),
-        "first": seeds[0],
-    }
+    numbers = {"value": quantity.value, "sd": quantity.sd, "min": min(seeds), "max": max(seeds)}
     fields = {field: printed(number, quantity.spec) for field, number in numbers.items()}
-    fields["seeds"] = str(len(seeds))
     if quantity.unit == "statement":
         fields["holds"] = f"{sum(seeds):.0f} of {len(seeds)}"
     return fields
@@ -70,16 +61,17 @@ class Line:
     file: str
     number: int
     text: str
+    is_code: bool
 
     def fault(self, what: str) -> StubbornError:
         return StubbornError(f"{self.file}:{self.number}: {what}.")
 
 
-def read_page(sources: Sources, file: str) -> Iterator[Line]:
-    """Yield a page's lines in reading order, through its includes. Code lines come blank."""
+def read_page(sources: Mapping[str, str], file: str) -> Iterator[Line]:
+    """Yield a page's lines in reading order, with those of each file that it includes."""
     fence = None
     for number, text in enumerate(sources[file].split("\n"), start=1):
-        line = Line(file, number, "" if fence else text)
+        line = Line(file, number, text, is_code=bool(fence))
         if fence:
             fence = None if text == fence else fence
         elif opening := _FENCE.match(text):
@@ -88,50 +80,18 @@ def read_page(sources: Sources, file: str) -> Iterator[Line]:
             if include[1] not in sources:
                 raise line.fault(f"there is no figure or file {include[1]} to include")
             yield from read_page(sources, include[1])
-            line = Line(file, number, "")
+            continue
         yield line
 
 
-def print_variables(sources: Sources, lines: Iterable[Line], variables: Variables) -> Sources:
-    """Put each variable's text in place of its shortcode, which Quarto is slow to do.
-
-    Text with Markdown escapes is left to Quarto, since a backslash would break a page's YAML.
-    """
-
-    def text_of(shortcode: re.Match[str]) -> str:
-        text = variables[shortcode[1]][shortcode[2]]
-        return shortcode[0] if "\\" in text else text
-
-    files = {name: text.split("\n") for name, text in sources.items()}
-    for line in lines:
-        if VARIABLE.search(line.text):
-            files[line.file][line.number - 1] = VARIABLE.sub(text_of, line.text)
-    return {name: "\n".join(texts) for name, texts in files.items()}
-
-
-def check_prose(
-    lines: Collection[Line], variables: Variables, bibliography: str, figure_ids: Collection[str]
-) -> None:
-    labels = {label for line in lines for label in _LABEL.findall(line.text)}
+def check_references(lines: Iterable[Line], bibliography: str) -> None:
+    prose = [line for line in lines if not line.is_code]
+    labels = {label for line in prose for label in _LABEL.findall(line.text)}
     targets = labels | set(_BIBTEX_KEY.findall(bibliography))
-    for line in lines:
-        _check_variables(line, variables)
+    for line in prose:
         for reference, link in _REFERENCE.findall(_INLINE_CODE.sub("", line.text)):
             if (target := reference or link) not in targets:
                 raise line.fault(f"{target} is neither a label in the document nor a reference")
-    for figure_id in figure_ids:
-        if f"fig-{figure_id}" not in labels:
-            raise StubbornError(f"No page includes figures/_{figure_id}.qmd.")
-
-
-def _check_variables(line: Line, variables: Variables) -> None:
-    for name, field in VARIABLE.findall(line.text):
-        if field not in variables.get(name, {}):
-            raise line.fault(f"no result gives the variable {name}.{field}")
-    if _PIECE_OF_SHORTCODE.search(VARIABLE.sub("", line.text)):
-        raise line.fault("a shortcode is mistyped, or broken across lines")
-    if any(VARIABLE.search(maths) for maths in _INLINE_MATHS.findall(line.text)):
-        raise line.fault("Quarto cannot print a variable inside maths")
 
 
 @dataclass(frozen=True)
@@ -149,7 +109,7 @@ class Unmet:
 def find_unmet(lines: Iterable[Line], verdicts: Mapping[str, Verdict]) -> list[Unmet]:
     unmet = []
     for line in lines:
-        if not _OPENING.match(line.text):
+        if line.is_code or not _OPENING.match(line.text):
             continue
         assumptions = _ASSUMPTION.findall(line.text)
         if not assumptions:
@@ -164,13 +124,19 @@ def find_unmet(lines: Iterable[Line], verdicts: Mapping[str, Verdict]) -> list[U
     return unmet
 
 
-def add_notes(sources: Sources, unmet: Iterable[Unmet]) -> Sources:
-    """Open each passage whose assumption is unmet with a note that says so."""
-    lines = {file: text.split("\n") for file, text in sources.items()}
-    for each in unmet:
-        note = (
-            f"**This passage may not fit this build.** It was written for the verdict "
-            f"“{each.assumed}” on `{each.name}`, and this build gives “{each.found}”."
-        )
-        lines[each.line.file][each.line.number - 1] += f"\n\n{div('caution', note)}"
-    return {file: "\n".join(texts) for file, texts in lines.items()}
+def assemble(lines: Iterable[Line], variables: Variables, unmet: Collection[Unmet]) -> str:
+    """Print the variables, and open each passage whose assumption is unmet with a note."""
+    texts = []
+    for line in lines:
+        texts.append(line.text if line.is_code else _with_variables(line, variables))
+        texts += [f"\n{page('_unmet.jinja', unmet=each)}" for each in unmet if each.line is line]
+    return "\n".join(texts)
+
+
+def _with_variables(line: Line, variables: Variables) -> str:
+    for name, field in VARIABLE.findall(line.text):
+        if field not in variables.get(name, {}):
+            raise line.fault(f"no result gives the variable {name}.{field}")
+    if _PIECE_OF_SHORTCODE.search(VARIABLE.sub("", line.text)):
+        raise line.fault("a shortcode is mistyped, or broken across lines")
+    return VARIABLE.sub(lambda found: variables[found[1]][found[2]], line.text)

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, SupportsFloat
 
@@ -34,6 +34,7 @@ class Quantity:
 
 # Text results, such as the name of a class, stand beside the numbers.
 Quantities = Mapping[str, Quantity | str]
+Named = Iterator[tuple[str, Quantity | str]]
 
 
 def percent(per_seed: Iterable[SupportsFloat], decimals: int = 1) -> Quantity:

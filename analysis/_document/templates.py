@@ -1,10 +1,10 @@
 """Prose that depends on results: Jinja templates under report/, filled from a record.
 
 A value stands in ``<< >>``, a statement in ``<% %>`` and a comment in ``<# #>``, since Quarto has
-taken the braces.
+taken the braces. Other people's text stays text.
 """
 
-import math
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
@@ -12,16 +12,37 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from analysis import _paths
-from analysis._document.markdown import code_block, escape, one_line
+from analysis._inputs.names import listing, quote
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_ESCAPED_BRACE = re.compile(r"\\[{}]")
+_SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
 class Markdown(str):
     """Text that a page takes as it is. Every other value is escaped, since it may be a user's."""
 
 
-def page(template: str, **record: Any) -> str:
+def one_line(text: str) -> str:
+    return _SPACE_OR_CONTROL.sub(" ", text).strip()
+
+
+def escape(text: object) -> str:
+    """Disarm Markdown, HTML, maths and Quarto's shortcodes, which all start with punctuation."""
+    escaped = _PUNCTUATION.sub(r"\\\g<0>", one_line(str(text)))
+    # Quarto looks for shortcodes in a variable after reading its escapes, but not across spans.
+    return _ESCAPED_BRACE.sub(r"[\g<0>]{.text}", escaped)
+
+
+def code_block(code: str, language: str) -> Markdown:
+    longest_run = max(map(len, re.findall("`+", code)), default=0)
+    fence = "`" * max(3, longest_run + 1)
+    return Markdown(f'{fence}{{.{language} shortcodes="false"}}\n{code.rstrip()}\n{fence}\n')
+
+
+def page(template: str, **record: Any) -> Markdown:
     """Fill a template of Markdown."""
-    return _environment(_as_markdown).get_template(template).render(record)
+    return Markdown(_environment(_as_markdown).get_template(template).render(record))
 
 
 def passages(template: str, **record: Any) -> dict[str, Markdown]:
@@ -31,10 +52,9 @@ def passages(template: str, **record: Any) -> dict[str, Markdown]:
     return {name: Markdown("".join(each(context)).strip()) for name, each in loaded.blocks.items()}
 
 
-def sentences(template: str, block: str, **record: Any) -> list[str]:
-    """Fill one block of a template of plain text, and give each of its paragraphs as one line."""
-    loaded = _environment(_as_text).get_template(template)
-    text = "".join(loaded.blocks[block](loaded.new_context(record)))
+def sentences(template: str, **record: Any) -> list[str]:
+    """Fill a template of plain text, and give each of its paragraphs as one line."""
+    text = _environment(_as_text).get_template(template).render(record)
     return [line for paragraph in text.split("\n\n") if (line := one_line(paragraph))]
 
 
@@ -68,8 +88,10 @@ def _environment(finalize: Callable[[object], str]) -> Environment:
     )
     environment.filters |= {
         "number": _number,
-        "ceil": math.ceil,  # an upper limit is never printed lower than it is
+        "quote": quote,
+        "listing": listing,
+        "markdown": Markdown,
         "listed": _listed,
-        "code": lambda code, language: Markdown(code_block(code, language)),
+        "code": code_block,
     }
     return environment

@@ -1,8 +1,5 @@
 """Values in any container (lists, NumPy, torch, pandas, Polars, Arrow) as pandas columns."""
 
-from __future__ import annotations
-
-import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
@@ -13,16 +10,16 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from analysis._arrays import as_floats, is_tensor
 from analysis._errors import InputError
 from analysis._inputs import limits
-from analysis._inputs.names import match_name, quote
+from analysis._inputs.names import listing, match_name, quote
 from analysis._inputs.values import LARGEST_EXACT
 
 
 def unwrapped(values: Any) -> Any:
     """A tensor as an array, and what Polars or Arrow hold as pandas holds it. The rest as it is."""
-    torch = sys.modules.get("torch")  # whoever holds a tensor has imported it
-    if torch is not None and torch.is_tensor(values):
+    if is_tensor(values):
         values = values.detach().cpu()
         narrow = values.is_floating_point() and values.element_size() < 4
         return (values.float() if narrow else values).numpy()
@@ -106,6 +103,25 @@ def as_table(table: object, asked: Collection[str], source: str) -> pd.DataFrame
     return frame.reset_index(levels).reset_index(drop=True)
 
 
+def as_matrix(values: Any, name: str, width: int | None = None) -> NDArray[Any]:
+    """Real numbers in rows and columns. An array keeps its type, and any gaps."""
+    if isinstance(values, pd.DataFrame):
+        if text := list(values.select_dtypes(exclude=["number", "bool"])):
+            raise InputError(f"{name} must be numbers. Leave out {listing(list(map(str, text)))}.")
+        values = values.to_numpy(dtype=float, na_value=np.nan)
+    if hasattr(values, "toarray"):
+        raise InputError(f"{name} is sparse, and erasure makes it dense. Pass {name}.toarray().")
+    is_real = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
+    matrix: NDArray[Any] = values if is_real else as_floats(values, name)
+    if matrix.ndim != 2 or matrix.size == 0 or width not in {None, matrix.shape[1]}:
+        raise InputError(
+            f"{name} has shape {matrix.shape}, but needs (rows, {width or 'width'}). "
+            "Pool or flatten each sample into one row, always from the same layer."
+        )
+    limits.check_shape(name, *matrix.shape)
+    return matrix
+
+
 def select(
     X: Any, given: Sequence[str], needed: Sequence[str], source: str = "The table"
 ) -> pd.DataFrame:
@@ -128,12 +144,7 @@ def check_distinct(columns: Iterable[str], source: str) -> None:
             raise InputError(f"In {source}, {count} columns are named {quote(name)}. Rename them.")
 
 
-def misaligned(*given: object) -> list[str]:
-    """A caution, if pandas would match these rows by their index otherwise than by position."""
+def misaligned(*given: object) -> bool:
+    """Whether pandas would match these rows by their index otherwise than by position."""
     indexes = [each.index for each in given if isinstance(each, pd.Series | pd.DataFrame)]
-    if any(not a.equals(b) and a.isin(b).all() for a, b in pairwise(indexes)):
-        return [
-            "One argument has the index of another in another order. Rows were matched by "
-            "position; if the index says which belong together, sort by it first."
-        ]
-    return []
+    return any(not a.equals(b) and a.isin(b).all() for a, b in pairwise(indexes))

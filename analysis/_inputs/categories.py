@@ -12,12 +12,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis._arrays import Integers, Mask
 from analysis._errors import InputError
 from analysis._inputs.names import fold, quote
-from analysis._inputs.rows import Indices, Mask, for_each, number_pairs
-from analysis._inputs.values import LARGEST_EXACT, distinct, quantity, spell
+from analysis._inputs.rows import for_each, number_pairs
+from analysis._inputs.values import LARGEST_EXACT, TRUTHS, as_numbers, distinct, quantity, spell
 
 GAP = -1
+CROSSED = " × "
 
 _DASHES = dict.fromkeys([*range(0x2010, 0x2015), 0x2212], "-")
 _IDLE = re.compile(
@@ -34,10 +36,10 @@ class Categories:
 
     column: str
     names: tuple[str, ...]
-    codes: Indices
+    codes: Integers
     cuts: tuple[str, ...] = ()
     numeric: bool = False  # given as numbers, and not as strings of digits
-    values: NDArray[Any] | None = None  # each row's number or date, if a nuisance has them
+    given: pd.Series | None = None  # the numbers or dates that were divided
     all_names: tuple[str, ...] = ()  # with those that only dropped rows have
 
     @property
@@ -48,11 +50,11 @@ class Categories:
         """Only these rows, which have no gaps, and only the names that they have."""
         codes, present = pd.factorize(self.codes[rows], sort=True)
         names = tuple(self.names[code] for code in present)
-        values = None if self.values is None else self.values[rows]
-        return replace(self, names=names, codes=codes, values=values, all_names=self.names)
+        given = None if self.given is None else self.given[rows]
+        return replace(self, names=names, codes=codes, given=given, all_names=self.names)
 
-    def named(self, codes: Indices) -> NDArray[np.str_]:
-        return np.array(self.names)[codes]
+    def named(self, codes: Integers) -> NDArray[Any]:
+        return np.array(self.names, object)[codes]
 
     def in_order(self, names: Sequence[str]) -> Self:
         """Under these names. A row whose name is not among them gets a gap."""
@@ -63,12 +65,11 @@ class Categories:
         return self.in_order([name for name in self.names if name not in gaps])
 
     def cut(self, n_levels: int) -> Categories:
-        """Its `values` in so many ranges at most, or a level for each if they are no more."""
-        values = pd.Series(self.values, name=self.column)
-        if n_levels < values.nunique():
-            return in_ranges(values, values, n_levels)
-        by_value = code(values).in_order(code(values.drop_duplicates().sort_values()).names)
-        return replace(by_value, values=self.values)
+        """What was `given` in so many ranges at most, or a level for each value if they are few."""
+        assert self.given is not None
+        if n_levels < self.given.nunique():
+            return in_ranges(self.given, n_levels)
+        return code(self.given).in_order(code(self.given.drop_duplicates().sort_values()).names)
 
 
 def code(column: pd.Series, *, as_typed: bool = False) -> Categories:
@@ -80,35 +81,47 @@ def code(column: pd.Series, *, as_typed: bool = False) -> Categories:
             "different ones may have become equal. Read or save the column as text."
         )
     spelt = spell(values)
-    places, names = pd.factorize(spelt if as_typed else without_zeros(spelt))
+    places, names = pd.factorize(spelt if as_typed else _without_zeros(spelt))
     numbers = quantity(values.astype(object) if values.dtype == "category" else values)
     numeric = numbers is not None and numbers.dtype.kind != "M"
     return Categories(name, tuple(names.tolist()), np.append(places, GAP)[codes], numeric=numeric)
 
 
-def without_zeros(names: pd.Series[str]) -> pd.Series[str]:
+def as_known(column: pd.Series, known: Collection[str]) -> Categories:
+    """Values that come after the record, under its names: as typed if they can be, else tidied."""
+    given, meant = code(column, as_typed=True), {TRUTHS.get(each, each): each for each in known}
+    tidied = _without_zeros(pd.Series(given.names, dtype=object))
+    names = tuple(
+        typed if typed in known else meant.get(TRUTHS.get(tidy, tidy), tidy)
+        for typed, tidy in zip(given.names, tidied, strict=True)
+    )
+    return replace(given, names=names).in_order(list(dict.fromkeys(names)))
+
+
+def _without_zeros(names: pd.Series[str]) -> pd.Series[str]:
     """``3.0`` and ``3.00`` as ``3``."""
     return names.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
 
 
-def in_ranges(values: pd.Series, reference: pd.Series, n_quantiles: int) -> Categories:
-    """Divide numbers or dates at the quantiles of `reference`."""
-    name = str(values.name)
-    if reference.nunique() < 2:
-        raise InputError(f"The nuisance {quote(name)} is constant. Choose another.")
+def in_ranges(column: pd.Series, n_quantiles: int, n_training: int | None = None) -> Categories:
+    """Divide numbers or dates at the quantiles of the training rows, which come first."""
+    values = quantity(column)
+    if values is None or (reference := values[:n_training].dropna()).nunique() < 2:
+        raise InputError(f"The nuisance {quote(str(column.name))} is constant. Choose another.")
     shares = np.arange(1, n_quantiles) / n_quantiles
     edges = reference.quantile(shares, interpolation="lower").drop_duplicates()
     # A quantile at the maximum would leave the top level empty, so it steps down one value.
     edges = edges.clip(upper=reference[reference < reference.max()].max()).drop_duplicates()
     following = (values[values > edge].min() for edge in edges)
-    cuts = tuple(map(_written, edges, following))
+    return at_cuts(column, tuple(map(_written, edges, following)))
+
+
+def at_cuts(column: pd.Series, cuts: Sequence[str]) -> Categories:
+    values, edges = as_numbers(column), as_numbers(pd.Series(cuts))
     codes = np.where(values.isna(), GAP, np.searchsorted(edges.to_numpy(), values.to_numpy()))
-    return Categories(name, range_names(cuts), codes, cuts, values=values.to_numpy())
-
-
-def range_names(cuts: tuple[str, ...]) -> tuple[str, ...]:
     between = (f"> {low}, ≤ {high}" for low, high in pairwise(cuts))
-    return f"≤ {cuts[0]}", *between, f"> {cuts[-1]}"
+    names = f"≤ {cuts[0]}", *between, f"> {cuts[-1]}"
+    return Categories(str(column.name), names, codes, tuple(cuts), given=column)
 
 
 def cross(each: Sequence[Categories]) -> Categories:
@@ -119,8 +132,8 @@ def cross(each: Sequence[Categories]) -> Categories:
     for other in each[1:]:
         codes = number_pairs(codes, other.codes)
     parts = (one.named(for_each(codes, one.codes)) for one in each)
-    names = tuple(map(" × ".join, zip(*parts, strict=True)))
-    return Categories(" × ".join(one.column for one in each), names, codes)
+    names = tuple(map(CROSSED.join, zip(*parts, strict=True)))
+    return Categories(CROSSED.join(one.column for one in each), names, codes)
 
 
 def in_reading_order(names: Iterable[str]) -> tuple[str, ...]:

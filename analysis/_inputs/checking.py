@@ -1,7 +1,5 @@
 """From a table, or from columns alone, to a `Dataset`. What cannot be audited is refused here."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,14 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis._arrays import Mask
 from analysis._errors import InputError
 from analysis._inputs import labels, limits
 from analysis._inputs.arguments import as_column, as_table, misaligned, select, unwrapped
 from analysis._inputs.categories import bare, code, in_reading_order
-from analysis._inputs.dataset import Sample, Table, lacking, record, take
-from analysis._inputs.names import fold, listing, match_name, option, quote
-from analysis._inputs.rows import Mask, hold_out
-from analysis._inputs.subjects import copied_rows, equal_rows, join, n_repeats, whole_copies
+from analysis._inputs.dataset import Sample, Table, lacking, record
+from analysis._inputs.names import Remark, fold, listing, match_name, option, quote, remark
+from analysis._inputs.rows import hold_out, take
+from analysis._inputs.subjects import equal_rows, join, n_repeats, whole_copies
 from analysis._inputs.values import GAPS_AS_TEXT, MOST_CODES, is_text, parse, spell, typed_column
 
 FEWEST_PER_CLASS = 5
@@ -73,7 +72,7 @@ def from_table(
     data = _read_roles(column(label), levels, text, quantiles, len(ours), **others)
     tables = list(map(take, tables, np.split(data.kept, [len(ours)])))
     typed = [_typed(each, features, text) for each in tables]
-    data = replace(data, columns=features, ignored=ignore, source=source)
+    data = replace(data, columns=features, ignored=ignore, own_model=own_model)
     data = _with_copies_joined(data, typed)
     if not own_model:
         data = data.noting(*_numbers_as_text(typed[0], text))
@@ -87,7 +86,7 @@ def from_table(
         _check_spelling(typed[0], typed[1], text)
     train, held_out = map(Sample.of, (data.rows[~scored], data.rows[scored]), typed, tables)
     data = replace(data, training=~scored, scored=scored, train=train, test=held_out)
-    return _enough(replace(data, test_source=test_source, n_seen=copied_rows(*typed)))
+    return _enough(data.tested_outside())
 
 
 def from_columns(
@@ -115,8 +114,8 @@ def from_columns(
         if values is not None or role == "predictions"
     }
     data = _read_roles(label, each, text, quantiles, len(label), **others)
-    cautions = (*misaligned(labels, predictions, nuisance, group, scores), *data.cautions)
-    data = replace(data, cautions=cautions, source="the arrays given to audit_predictions")
+    if misaligned(labels, predictions, nuisance, group, scores):
+        data = data.noting(remark("misaligned"))
     table = take(pd.concat(each, axis=1), data.kept)
     return data.holding(table[[]], table)
 
@@ -136,7 +135,7 @@ def _read_roles(
         raise InputError(f"{option('nuisance')} has no columns. Give it at least one.")
     if quantiles is not None and quantiles not in range(2, MOST_CODES + 1):
         raise InputError(f"{option('quantiles')} must be a whole number from 2 to {MOST_CODES}.")
-    cautions = tuple(labels.doubts_about(label, text))
+    doubts = tuple(labels.doubts_about(label, text))
     classes = labels.read_labels(label, text, limits.MAX_CLASSES)
     classes = classes.in_order(in_reading_order(classes.names))
     levels = [labels.read_levels(each, text, quantiles, n_training) for each in nuisances]
@@ -158,11 +157,10 @@ def _read_roles(
         predicted = labels.read_predictions(predictions[data.kept], data.label)
         data = replace(data, predicted=predicted, predictions=str(predictions.name))
     return replace(
-        data,
+        data.noting(*doubts),
         classes=labels.class_values(data.label.names, label[:n_training]),
         scores=None if scores is None else labels.read_scores(scores[data.kept]),
         quantiles=quantiles,
-        cautions=cautions,
     )
 
 
@@ -174,13 +172,10 @@ def _typed(table: pd.DataFrame, columns: list[Any], text: Collection[str]) -> pd
     return pd.DataFrame(typed, index=table.index)
 
 
-def _numbers_as_text(features: pd.DataFrame, text: Collection[str]) -> Iterator[str]:
+def _numbers_as_text(features: pd.DataFrame, text: Collection[str]) -> Iterator[Remark]:
     texts = (x for name, x in features.items() if is_text(x) and name not in text)
     if names := [str(x.name) for x in texts if parse(x, ".")[0].nunique() > MOST_CODES]:
-        yield (
-            "Mostly numbers or dates, but typed as text and so read as categories: "
-            f"{listing(in_reading_order(names), 8)}."
-        )
+        yield remark("numbers as text", columns=in_reading_order(names))
 
 
 def _test_set(
@@ -225,10 +220,7 @@ def _with_copies_joined(data: Table, tables: list[pd.DataFrame]) -> Table:
     if not (count := n_repeats(equal)):
         return data
     subjects = data.rows.subjects if data.subject else whole_copies(equal, data.rows.groups)
-    repeat = "1 row repeats" if count == 1 else f"{count:,} rows repeat"
-    note = f"{repeat} another row’s features exactly. Such rows stay on one side of every split."
-    if not data.subject and n_repeats(subjects):
-        note += " Those that repeat its label and nuisance too count as one subject."
+    note = remark("repeats", count=count, as_subjects=not data.subject and n_repeats(subjects) > 0)
     rows = replace(data.rows, subjects=subjects, joined=join(subjects, equal))
     return replace(data, rows=rows).noting(note)
 

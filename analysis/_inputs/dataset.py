@@ -1,8 +1,6 @@
 """The one checked record of a user's data, which is all that an audit or a variation sees of it."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
@@ -11,14 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis._arrays import Floats, Integers, Mask, Readout
 from analysis._errors import InputError
 from analysis._inputs.categories import Categories, cross
 from analysis._inputs.labels import remarks_on
-from analysis._inputs.names import quote
-from analysis._inputs.rows import GroupedRows, Indices, Mask
-from analysis._inputs.subjects import check_apart
+from analysis._inputs.names import Remark, quote, remark
+from analysis._inputs.rows import GroupedRows, take
+from analysis._inputs.subjects import check_apart, copied_rows
 
-Features = TypeVar("Features", pd.DataFrame, NDArray[np.float64])
+Features = TypeVar("Features", pd.DataFrame, Floats)
 """A table's columns, each floats or text and named by a string; or a matrix of finite numbers."""
 
 
@@ -33,11 +32,6 @@ class Sample(GroupedRows, Generic[Features]):
     def of(cls, rows: GroupedRows, features: Features, table: pd.DataFrame) -> Self:
         codes = rows.labels, rows.levels, rows.subjects, rows.joined
         return cls(*codes, features=features, table=table)
-
-    def __getitem__(self, chosen: Mask | Indices) -> Self:
-        if chosen.dtype == bool and chosen.all():
-            return self
-        return self.of(self.codes[chosen], take(self.features, chosen), take(self.table, chosen))
 
     @property
     def codes(self) -> GroupedRows:
@@ -65,16 +59,17 @@ class Dataset(Generic[Features]):
     test: Sample[Features]
     columns: list[Any] = field(default_factory=list)  # the features' names as given, of any type
     subject: str | None = None  # the name of the column that gave the subjects
-    predicted: Indices | None = None  # answers that are no class have numbers beyond the classes'
+    predicted: Integers | None = None  # answers that are no class have numbers beyond the classes'
     predictions: str | None = None  # the name of their column
     scores: pd.Series | None = None  # floats, under the name of their column
     ignored: tuple[str, ...] = ()
     quantiles: int | None = None  # as asked for
-    source: str = "the table"
-    test_source: str | None = None  # None unless the user gave a test set
+    own_model: bool = False  # whether the user's model takes `table`, and reads it in its own way
+    outside_test: bool = False  # whether the user gave the test set
     n_seen: int = 0  # the rows of that test set whose features a training row has too
-    notes: tuple[str, ...] = ()
-    cautions: tuple[str, ...] = ()
+    pair: tuple[int, int] | None = None  # two levels, if only those are to be erased
+    readout: Readout | None = None  # the user's, with a row for each of the label's classes
+    remarks: tuple[Remark, ...] = ()
 
     @cached_property
     def nuisance(self) -> Categories:
@@ -82,24 +77,39 @@ class Dataset(Generic[Features]):
         return cross(self.nuisances)
 
     @property
-    def outside_test(self) -> bool:
-        return self.test_source is not None
-
-    @property
     def n_dropped(self) -> int:
         return int((~self.kept).sum())
 
-    def noting(self, *notes: str) -> Self:
-        return replace(self, notes=(*self.notes, *notes))
+    def noting(self, *remarks: Remark) -> Self:
+        return replace(self, remarks=(*self.remarks, *remarks))
 
     def holding(self, features: Features, table: pd.DataFrame) -> Self:
         """With these for all of `rows`, before any split."""
-        whole = Sample.of(self.rows, features, table)
-        return replace(self, train=whole, test=whole)
+        whole, every = Sample.of(self.rows, features, table), np.ones(len(self.rows), bool)
+        return replace(self, training=every, scored=every, train=whole, test=whole)
+
+    def undivided(self, features: Callable[[Sample[Any]], pd.DataFrame]) -> Self:
+        """All the rows in the user's order, with what `features` makes of them and no `table`."""
+        whole = features(self.train)
+        if not self.training.all():
+            places = np.concatenate([np.flatnonzero(self.training), np.flatnonzero(self.scored)])
+            # Joining two sets of categories gives plain objects, which boosting libraries refuse.
+            categories = dict.fromkeys(whole.select_dtypes("category"), "category")
+            whole = take(
+                pd.concat([whole, features(self.test)]).astype(categories), places.argsort()
+            )
+        return self.holding(whole, whole[[]])  # type: ignore[arg-type]
 
     def divided(self, scored: Mask) -> Self:
         train, test = self.train[~scored], self.test[scored]
         return replace(self, training=~scored, scored=scored, train=train, test=test)
+
+    def tested_outside(self) -> Self:
+        """For a test set that the user gave, which may repeat training rows."""
+        train, test = (pd.DataFrame(x.features, copy=False) for x in (self.train, self.test))
+        data = replace(self, outside_test=True, n_seen=copied_rows(train, test))
+        seen = remark("seen rows", count=data.n_seen, of=len(test))
+        return data.noting(seen) if data.n_seen else data
 
     def with_nuisances(self, nuisances: tuple[Categories, ...]) -> Self:
         """The same rows and split under other levels, such as finer ranges."""
@@ -114,7 +124,7 @@ class Dataset(Generic[Features]):
 
 
 Table = Dataset[pd.DataFrame]
-Embedding = Dataset[NDArray[np.float64]]
+Embedding = Dataset[Floats]
 
 
 def record(
@@ -122,7 +132,7 @@ def record(
     nuisances: Sequence[Categories],
     subjects: Categories | None,
     n_training: int,
-    unusable: Sequence[tuple[str, Mask]],
+    unusable: Sequence[tuple[Remark, Mask]],
 ) -> Dataset[Any]:
     """What every way in starts from: no features yet, and no split.
 
@@ -132,14 +142,15 @@ def record(
     compared = [*filter(None, [label]), *nuisances]
     roles = [*compared, *filter(None, [subjects])]
     gaps = [(lacking(each.column), each.gaps) for each in roles]
-    kept, notes = np.ones(len(nuisances[0].codes), bool), []
+    kept, dropped = np.ones(len(nuisances[0].codes), bool), list[Remark]()
     for reason, rows in *gaps, *unusable:
         if count := int((kept & rows).sum()):
-            were = "1 row was" if count == 1 else f"{count:,} rows were"
-            notes.append(f"{were} dropped for {reason}.")
+            dropped.append(reason | {"count": count})
         kept &= ~rows
+    empty = (x for x in dropped if "column" in x)
+    causes = [f"Rows with no value in {quote(x['column'])}: {x['count']:,}." for x in empty]
     if not kept.any():
-        raise InputError(" ".join(["No row is left to audit.", *notes]))
+        raise InputError(" ".join(["No row is left to audit.", *causes]))
     if subjects:
         complete = ~np.any([rows for _, rows in gaps], axis=0)
         check_apart(subjects.keep(complete), np.flatnonzero(complete) >= n_training)
@@ -151,7 +162,7 @@ def record(
                 f"{quote(each.column)} has one {'class' if given is label else 'level'} only, "
                 f"{quote(each.names[0])}, so there is nothing to compare. Choose another column."
             )
-            raise InputError(" ".join([said, *notes]))
+            raise InputError(" ".join([said, *causes]))
     levels = tuple(roles[bool(label) : len(compared)])
     owners = roles[-1].codes if subjects else np.arange(kept.sum())
     blank = pd.DataFrame(index=range(len(owners)))
@@ -167,15 +178,9 @@ def record(
         train=whole,
         test=whole,
         subject=subjects.column if subjects else None,
-        notes=(*notes, *(note for each in roles for note in remarks_on(each))),
+        remarks=(*dropped, *(x for each in roles for x in remarks_on(each))),
     )
 
 
-def lacking(column: str) -> str:
-    return f"having no value in {quote(column)}"
-
-
-def take(rows: Features, chosen: Mask | Indices) -> Features:
-    if isinstance(rows, pd.DataFrame):
-        return rows.iloc[chosen].reset_index(drop=True)
-    return rows[chosen]
+def lacking(column: str) -> Remark:
+    return remark("dropped", reason="gap", column=column)

@@ -1,25 +1,25 @@
 """From a matrix of features and its labels to a `Dataset`, for the concept audit or a variation."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.sparse import issparse
 
+from analysis._arrays import Integers, Mask, as_floats
 from analysis._errors import InputError
-from analysis._inputs import labels, limits
-from analysis._inputs.arguments import as_column, misaligned, unwrapped
+from analysis._inputs import labels
+from analysis._inputs.arguments import as_column, as_matrix, misaligned, unwrapped
 from analysis._inputs.categories import Categories
 from analysis._inputs.dataset import Embedding, record
 from analysis._inputs.files.arrays import read_arrays
-from analysis._inputs.names import listing, match_name, option, quote
-from analysis._inputs.rows import GroupedRows, Indices, Mask, hold_out
-from analysis._inputs.subjects import come_in_clumps, copied_rows, equal_rows, join
-from analysis.spectral._arrays import Floats, as_floats
+from analysis._inputs.names import Remark, fold, match_name, quote, remark
+from analysis._inputs.readouts import with_readout
+from analysis._inputs.rows import GroupedRows, hold_out
+from analysis._inputs.subjects import come_in_clumps, equal_rows, join
+from analysis.spectral._covariance import within
 
 
 def from_file(
@@ -27,10 +27,13 @@ def from_file(
     concept: str = "labels",
     task: str | None = None,
     group: str | None = None,
-    *,
-    doubt_concept: bool = True,
-) -> tuple[Embedding, Mapping[str, NDArray[Any]]]:
-    """The arrays of these names, with any that have ``test_`` before them; and all the arrays."""
+    pair: Sequence[str] | None = None,
+    besides: Sequence[str] = (),
+) -> Embedding:
+    """The arrays of these names, with any that have ``test_`` before them, and any readout.
+
+    The caller reads those `besides` itself.
+    """
     arrays = read_arrays(path)
     asked = {"features": "features", "concept": concept, "task": task, "group": group}
     names = {
@@ -45,7 +48,13 @@ def from_file(
         )
     given: dict[str, Any] = {role: arrays[name] for role, name in names.items()}
     given |= {f"test_{role}": arrays.get(f"test_{name}") for role, name in names.items()}
-    return from_arrays(**given, names=names, doubt_concept=doubt_concept, source=path.name), arrays
+    # With no task, a readout saved beside 'labels' answers those, and not some other concept.
+    answers = task is not None or fold(concept) == "labels" or "labels" not in arrays
+    readout = {name: arrays.get(name) for name in ("weight", "bias") if answers}
+    data = from_arrays(**given, **readout, pair=pair, names=names)
+    used = {fold(x + name) for x in ("", "test_") for name in (*names.values(), *readout, *besides)}
+    unused = [name for name in arrays if fold(name) not in used]
+    return data.noting(remark("unused arrays", names=unused)) if unused else data
 
 
 def from_arrays(
@@ -58,23 +67,25 @@ def from_arrays(
     test_concept: Any = None,
     test_task: Any = None,
     test_group: Any = None,
+    pair: Any = None,
+    weight: Any = None,
+    bias: Any = None,
     names: Mapping[str, str] = {},
-    doubt_concept: bool = True,
-    source: str = "the arrays",
 ) -> Embedding:
-    """The arguments are those of `audit_concept`, and `names` what messages call their roles.
-
-    Whoever names two of the concept's levels knows them, and is spared with `doubt_concept`.
-    """
+    """The arguments are those of `audit_concept`, and `names` what messages call their roles."""
+    if bias is not None and weight is None:
+        raise InputError("There is 'bias' but no 'weight'. Give both, or neither.")
     given = {"features": features, "concept": concept, "task": task, "group": group}
     tested = dict(zip(given, (test_features, test_concept, test_task, test_group), strict=True))
     called = {role: names.get(role) or _own_name(values) or role for role, values in given.items()}
     _check_partners(given, tested, called)
     frame = unwrapped(features)
-    matrix = _as_matrix(frame, "features")
+    matrix = as_floats(as_matrix(frame, "features"), "features")
     n_rows, width = matrix.shape
-    if test_features is not None:
-        more = _as_matrix(unwrapped(test_features), "test_features", frame, width)
+    if (more := unwrapped(test_features)) is not None:
+        if isinstance(frame, pd.DataFrame) and list(getattr(more, "columns", frame)) != list(frame):
+            raise InputError("test_features must have the columns of features, in the same order.")
+        more = as_floats(as_matrix(more, "test_features", width), "test_features")
         matrix = np.vstack([matrix, more])
     outside = np.arange(len(matrix)) >= n_rows
 
@@ -86,9 +97,10 @@ def from_arrays(
 
     columns = [column(role) for role in ("concept", "task") if given[role] is not None]
     coded = list(map(labels.read_labels, columns))
-    doubted = columns if doubt_concept else columns[1:]
-    cautions = [*misaligned(*given.values()), *misaligned(*tested.values())][:1]
-    cautions += [doubt for each in doubted for doubt in labels.doubts_about(each)]
+    doubted = columns if pair is None else columns[1:]  # whoever names two levels knows them
+    remarks = [doubt for each in doubted for doubt in labels.doubts_about(each)]
+    if misaligned(*given.values()) or misaligned(*tested.values()):
+        remarks.append(remark("misaligned"))
     subjects = None if group is None else _padded(labels.read_names(column("group")), len(matrix))
     equal = equal_rows(matrix)
     strays = list(_strays(equal, coded, subjects, outside))
@@ -97,49 +109,25 @@ def from_arrays(
 
     rows = replace(data.rows, joined=join(data.rows.subjects, equal[data.kept]))
     matrix, scored = matrix if data.kept.all() else matrix[data.kept], outside[data.kept]
-    data = replace(data, rows=rows, source=source).holding(matrix, data.train.table)
+    data = replace(data, rows=rows).holding(matrix, data.train.table)
     data = data.divided(scored if scored.any() else _held_out(rows))
     if not np.ptp(data.train.features, axis=0).any():
         raise InputError("Every training row has the same features. Check how they were saved.")
-    ours, theirs = (pd.DataFrame(each.features, copy=False) for each in (data.train, data.test))
     if scored.any():
-        data = replace(data, test_source=source, n_seen=copied_rows(ours, theirs))
+        data = data.tested_outside()
     elif outside.any():
-        data = data.noting("That leaves no test row, so a third of the rest were held out instead.")
-    if data.n_seen:
-        data = data.noting(
-            f"{data.n_seen:,} of the {len(theirs):,} test rows repeat a training row, so a probe "
-            "can score by memory. Leave the test arrays out, or test on other rows."
-        )
+        remarks.append(remark("no test row"))
     # Rows are also alike for having the same labels, and that is no reason to group them.
-    if group is None and come_in_clumps(ours - ours.groupby(data.train.groups).transform("mean")):
-        cautions.append(
-            "Most rows have a near twin, so a probe can score by recognising them. If they share a "
-            f"source other than the concept, such as one recording, name it with {option('group')}."
-        )
+    if group is None and come_in_clumps(
+        pd.DataFrame(within(data.train.features, data.train.groups))
+    ):
+        remarks.append(remark("near twins"))
+    if pair is not None:
+        levels = labels.read_pair(pair, data.nuisance.names, quote(data.nuisance.column))
+        data = replace(data, pair=levels)
     named = list(frame) if isinstance(frame, pd.DataFrame) else []
-    return replace(data, columns=named, cautions=tuple(cautions))
-
-
-def _as_matrix(values: Any, name: str, like: Any = None, width: int | None = None) -> Floats:
-    """Finite doubles. A test set has the `width` and the columns of the features it is `like`."""
-    if isinstance(values, pd.DataFrame):
-        if text := list(values.select_dtypes(exclude=["number", "bool"])):
-            raise InputError(f"{name} must be numbers. Leave out {listing(list(map(str, text)))}.")
-        if isinstance(like, pd.DataFrame) and list(values) != list(like):
-            raise InputError(f"{name} must have the columns of features, in the same order.")
-        values = values.to_numpy(dtype=float, na_value=np.nan)
-    if issparse(values):
-        raise InputError(f"{name} is sparse, and erasure makes it dense. Pass {name}.toarray().")
-    if len(shape := getattr(values, "shape", ())) == 2:
-        limits.check_shape(name, *shape)
-    matrix = as_floats(values, name)
-    if matrix.ndim != 2 or matrix.size == 0 or width not in {None, matrix.shape[1]}:
-        raise InputError(
-            f"{name} has shape {matrix.shape}, but needs (rows, {width or 'width'}). "
-            "Pool or flatten each sample into one row, always from the same layer."
-        )
-    return matrix
+    data = replace(data, columns=named).noting(*remarks)
+    return data if weight is None else with_readout(data, weight, bias)
 
 
 def _own_name(values: object) -> str:
@@ -171,17 +159,16 @@ def _padded(subjects: Categories, n_rows: int) -> Categories:
 
 
 def _strays(
-    equal: Indices, coded: list[Categories], subjects: Categories | None, outside: Mask
-) -> Iterator[tuple[str, Mask]]:
+    equal: Integers, coded: list[Categories], subjects: Categories | None, outside: Mask
+) -> Iterator[tuple[Remark, Mask]]:
     """Copies, which a probe scores by memory, and test rows of a class that it never met."""
     kept = ~np.any([each.gaps for each in (*coded, subjects) if each], axis=0)
     copies = pd.DataFrame({"row": equal, "level": coded[0].codes, "kept": kept}).duplicated()
-    yield "repeating another", copies.to_numpy()
+    yield remark("dropped", reason="copy"), copies.to_numpy()
     kept &= ~copies.to_numpy()
     for each in coded:
         unseen = kept & ~np.isin(each.codes, each.codes[kept & ~outside])
-        names = listing(each.keep(unseen).names, 5)
-        yield f"having a label that no training row has ({names})", unseen
+        yield remark("dropped", reason="new label", names=each.keep(unseen).names), unseen
         kept &= ~unseen
 
 

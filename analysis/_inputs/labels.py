@@ -1,9 +1,7 @@
 """The one reader of labels, levels and subjects, and of a model's answers beside them."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,24 +9,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis._arrays import Integers
 from analysis._errors import InputError
 from analysis._inputs import limits
+from analysis._inputs.arguments import as_column, select
 from analysis._inputs.categories import (
+    CROSSED,
     Categories,
+    as_known,
+    at_cuts,
     code,
+    cross,
     in_ranges,
     in_reading_order,
     twins,
-    without_zeros,
 )
-from analysis._inputs.names import listing, option, quote
-from analysis._inputs.rows import Indices
+from analysis._inputs.names import Remark, listing, match_name, option, quote, remark
 from analysis._inputs.values import (
     GAPS_AS_TEXT,
     LARGEST_EXACT,
     MOST_CODES,
     NO_VALUE,
-    TRUTHS,
     distinct,
     quantity,
     spell,
@@ -93,29 +94,41 @@ def read_levels(
     column: pd.Series, text: Collection[str], quantiles: int | None, n_training: int | None
 ) -> Categories:
     """A nuisance. Many numbers or dates are cut at the quantiles of the training rows."""
-    values = None if column.name in text else quantity(column)
-    if values is not None and (quantiles or looks_like_a_quantity(column[:n_training])):
-        reference = values[:n_training].dropna()
-        return in_ranges(values.rename(str(column.name)), reference, quantiles or N_QUANTILES)
+    measures = column.name not in text and quantity(column) is not None
+    if measures and (quantiles or looks_like_a_quantity(column[:n_training])):
+        return in_ranges(column, quantiles or N_QUANTILES, n_training)
     coded = read_names(column, text)
     remedy = f"Its numbers look like codes; if they are a quantity, pass {option('quantiles')}."
-    _check_size(coded, "levels", limits.MAX_LEVELS, "" if values is None else remedy)
-    coded = coded.in_order(in_reading_order(coded.names))
-    if values is None or (values.dtype.kind != "M" and values.abs().max() > LARGEST_EXACT):
-        return coded
-    return replace(coded, values=values.to_numpy())
+    _check_size(coded, "levels", limits.MAX_LEVELS, remedy if measures else "")
+    return coded.in_order(in_reading_order(coded.names))
 
 
-def read_predictions(predictions: pd.Series, label: Categories) -> Indices:
+def read_later_levels(
+    rows: Any, cuts: Mapping[str, Sequence[str]], known: Collection[str]
+) -> NDArray[Any]:
+    """The name of each new row's level. `cuts` has every nuisance, and `known` each level."""
+    parts, each = {part for name in known for part in name.split(CROSSED)}, []
+    for name, column in select(rows, [], list(cuts)).items():
+        own = cuts[str(name)]
+        coded = at_cuts(column, own) if own else as_known(column, parts)
+        names = (*coded.names, "(empty)")
+        each.append(replace(coded, names=names, codes=coded.codes % len(names)))
+    crossed = cross(each or [code(pd.Series("everyone", range(len(rows))))])
+    return crossed.named(crossed.codes)
+
+
+def read_pair(pair: Any, classes: Sequence[str], source: str) -> tuple[int, int]:
+    given = as_known(as_column(pair, "pair"), classes).names if np.shape(pair) == (2,) else ()
+    found = [classes.index(match_name(x, classes, kind="class", source=source)) for x in given]
+    if len(set(found)) != 2:
+        raise InputError(f"The pair must name two different classes, of {listing(classes, 5)}.")
+    return found[0], found[1]
+
+
+def read_predictions(predictions: pd.Series, label: Categories) -> Integers:
     """Each answer's class. Answers that are no class, such as "unsure", get numbers beyond."""
-    given, name = code(predictions, as_typed=True), quote(str(predictions.name))
-    classes = {TRUTHS.get(each, each): each for each in label.names}
-    tidied = without_zeros(pd.Series(given.names, dtype=object))
-    answers = [
-        typed if typed in label.names else classes.get(TRUTHS.get(tidy, tidy), tidy)
-        for typed, tidy in zip(given.names, tidied, strict=True)
-    ]
-    unknown = list(dict.fromkeys(each for each in answers if each not in label.names))
+    given, name = as_known(predictions, label.names), quote(str(predictions.name))
+    answers, unknown = given.names, [each for each in given.names if each not in label.names]
     if score := next(filter(_FRACTION.fullmatch, unknown), None):
         raise InputError(
             f"{name} holds scores, such as {quote(score)}, and not labels. Apply your threshold "
@@ -125,11 +138,11 @@ def read_predictions(predictions: pd.Series, label: Categories) -> Indices:
     shift = _other_numbering(answers, label.names) if unknown else ""
     if shift or set(unknown) == set(answers) or any(misspelt):
         raise InputError(
-            f"{name} has {listing(sorted(set(answers)), 5)}, but the classes of "
+            f"{name} has {listing(sorted(answers), 5)}, but the classes of "
             f"{quote(label.column)} are {listing(label.names, 5)}. {shift}Spell the predictions "
             "as the labels are."
         )
-    return replace(given, names=tuple(answers)).in_order([*label.names, *unknown]).codes
+    return given.in_order([*label.names, *unknown]).codes
 
 
 def read_scores(scores: pd.Series) -> pd.Series:
@@ -153,34 +166,20 @@ def class_values(names: tuple[str, ...], given: pd.Series) -> NDArray[Any]:
     return np.array(names, object)
 
 
-def tidy(label: object) -> str:
-    """The name of the class that has this label."""
-    return "".join(code(pd.Series([label])).names)
-
-
-def remarks_on(coded: Categories) -> Iterator[str]:
+def remarks_on(coded: Categories) -> Iterator[Remark]:
     """That numbers were cut, and names that may be what a careless export made of a gap."""
-    column, names = quote(coded.column), coded.names
+    column, names = coded.column, coded.names
     if coded.cuts:
-        yield (
-            f"{column} was taken for a quantity. If its values are codes, pass "
-            f"{option('text', coded.column)}."
-        )
+        yield remark("cut", column=column)
     for place, name in enumerate(names):
         if name.lower() in NO_VALUE:
-            yield (
-                f"{quote(name)} counts as one value of {column} like any other, in "
-                f"{(coded.codes == place).sum():,} of {len(coded.codes):,} rows. If it means "
-                "missing, empty those cells."
-            )
+            rows = {"count": int((coded.codes == place).sum()), "of": len(coded.codes)}
+            yield remark("named like a gap", column=column, name=name, **rows)
     if len(names) > 2 and {"n", "<"} & set(names) and max(map(len, names)) == 1:
-        yield (
-            f"Every value of {column} is one letter. In pandas, to_numpy(dtype=str) can cut text "
-            "with gaps down to that, so call fillna('') first."
-        )
+        yield remark("single letters", column=column)
 
 
-def doubts_about(label: pd.Series, text: Collection[str] | None = None) -> Iterator[str]:
+def doubts_about(label: pd.Series, text: Collection[str] | None = None) -> Iterator[Remark]:
     """Refuse a label that plainly measures something, and caution against one that may."""
     name, values = str(label.name), distinct(label)[1]
     if name in (text or ()) or len(values) <= MOST_CODES:
@@ -189,20 +188,19 @@ def doubts_about(label: pd.Series, text: Collection[str] | None = None) -> Itera
     if text is None:  # this user cannot overrule a refusal, so it takes more
         fractions = pd.to_numeric(spell(values), errors="coerce") % 1 > 0
         doubt = _PLAIN if fractions.mean() > 1 / 2 else doubt - 1
-    said = (
-        f"{quote(name)} looks like a quantity, with {len(values):,} values, and the audit takes "
-        "each for a class. If it is one, cut it into a few ranges, as pandas.qcut does"
-        + ("." if text is None else f"; if not, pass {option('text', name)}.")
-    )
     if doubt == _PLAIN:
-        raise InputError(said)
+        raise InputError(
+            f"{quote(name)} looks like a quantity, with {len(values):,} values, and the audit "
+            "takes each for a class. If it is one, cut it into a few ranges, as pandas.qcut does"
+            + ("." if text is None else f"; if not, pass {option('text', name)}.")
+        )
     if text is None and len(values) > _MOSTLY * len(label):
         raise InputError(
             f"{quote(name)} looks like an identifier: it has {len(values):,} values in "
             f"{len(label):,} rows. The audit needs classes, each with many rows."
         )
     if doubt > 0:
-        yield said
+        yield remark("many classes", column=name, count=len(values), has_option=text is not None)
 
 
 def looks_like_a_quantity(column: pd.Series) -> bool:

@@ -11,6 +11,7 @@ MAX_CELLS = 500_000_000
 MAX_CLASSES = 100
 MAX_LEVELS = 100
 MAX_LABEL_LENGTH = 200
+MOST_CATEGORIES = 30  # of a column of text, that the audit's own forest tells apart
 
 
 def check_limit(subject: str, count: int, unit: str, limit: int, remedy: str) -> None:

@@ -1,4 +1,4 @@
-"""Names in messages: the user's own, matched and quoted, and those of our options."""
+"""Names in errors and remarks: the user's own, matched and quoted, and those of our options."""
 
 import difflib
 import shlex
@@ -6,13 +6,21 @@ import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 from analysis._errors import InputError
+
+Remark = dict[str, Any]
+"""A `kind` and its facts. report/_notes.jinja or report/_cautions.jinja has its words."""
 
 _MOST_LISTED = 40
 _LONGEST_QUOTED = 60
 
 _from_command = ContextVar("from_command", default=False)
+
+
+def remark(kind: str, **facts: Any) -> Remark:
+    return {"kind": kind, **facts}
 
 
 def fold(name: str) -> str:

@@ -1,7 +1,5 @@
 """Rows that are not independent: a subject's, named or not, and rows with equal features."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 
@@ -9,10 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis._arrays import Integers, Mask
 from analysis._errors import InputError
 from analysis._inputs.categories import Categories
 from analysis._inputs.names import listing, option, quote
-from analysis._inputs.rows import FEWEST, SEED, GroupedRows, Indices, Mask, for_each, number_pairs
+from analysis._inputs.rows import FEWEST, SEED, GroupedRows, for_each, number_pairs
 from analysis._inputs.values import is_text, typed_column, value_hashes
 
 NAMED_LIKE_AN_ID = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|index)$)|[a-z]I[dD]$")
@@ -70,10 +69,10 @@ def come_in_clumps(table: pd.DataFrame) -> bool:
     return bool(near > 4 * far)
 
 
-def _fixes(codes: Indices, other: Indices) -> bool:
+def _fixes(codes: Integers, other: Integers) -> bool:
     """Whether rows that share a code nearly always share `other`, as chance would not have it."""
 
-    def pairs(each: Indices) -> float:
+    def pairs(each: Integers) -> float:
         counts = np.bincount(each).astype(float)
         return float(counts @ (counts - 1) / 2)
 
@@ -83,7 +82,7 @@ def _fixes(codes: Indices, other: Indices) -> bool:
     return 1 - pairs(number_pairs(codes, other)) / pairs(codes) < 0.05 * (1 - chance)
 
 
-def equal_rows(features: pd.DataFrame | NDArray[np.floating]) -> Indices:
+def equal_rows(features: pd.DataFrame | NDArray[np.floating]) -> Integers:
     """One number for rows with equal features, and one of its own for every other row.
 
     Rows do not count as equal if they are empty, if they are a twentieth of the table and so a
@@ -102,11 +101,11 @@ def equal_rows(features: pd.DataFrame | NDArray[np.floating]) -> Indices:
     return patterns if n_repeats(patterns) > 10 * n_repeats(shuffled) else own
 
 
-def n_repeats(numbers: Indices) -> int:
+def n_repeats(numbers: Integers) -> int:
     return len(numbers) - len(pd.unique(numbers))
 
 
-def join(subjects: Indices, equal: Indices) -> Indices:
+def join(subjects: Integers, equal: Integers) -> Integers:
     """Blocks for a split: subjects, merged where they have `equal` rows."""
     if not n_repeats(equal):
         return subjects
@@ -120,7 +119,7 @@ def join(subjects: Indices, equal: Indices) -> Indices:
     return blocks if np.bincount(blocks).max() <= most else subjects
 
 
-def whole_copies(equal: Indices, groups: Indices) -> Indices:
+def whole_copies(equal: Integers, groups: Integers) -> Integers:
     """One number for the copies of a record.
 
     Copies agree in label and level too, nearly always. Where `equal` rows often do not, they are
@@ -151,7 +150,7 @@ def _hashes(table: pd.DataFrame) -> Iterator[NDArray[np.uint64]]:
     return (value_hashes(column) for _, column in table.items())
 
 
-def _patterns(columns: Iterable[NDArray[np.uint64]], n_rows: int) -> Indices:
+def _patterns(columns: Iterable[NDArray[np.uint64]], n_rows: int) -> Integers:
     """Numbers for the distinct rows. Columns are read only until all rows differ."""
     rows = np.zeros(n_rows, np.uint64)
     for count, hashes in enumerate(columns, start=1):

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
+from analysis._arrays import Integers
 from analysis._errors import InputError
 from analysis._inputs.names import option, quote
 
@@ -86,7 +87,7 @@ def decoded(value: bytes) -> str:
     return text if text.isprintable() else f"0x{value.hex()}"
 
 
-def distinct(column: pd.Series) -> tuple[NDArray[np.intp], pd.Series]:
+def distinct(column: pd.Series) -> tuple[Integers, pd.Series]:
     """Each row's place among the distinct values, or -1 for a gap, and those values."""
     try:
         codes, values = pd.factorize(column.astype("f4") if column.dtype == "f2" else column)

@@ -11,11 +11,11 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from analysis._arrays import Floats, Integers
 from analysis._errors import CheckError, InputError
 from analysis._probing.problem import Problem
-from analysis._probing.scores import accuracy, class_accuracies, confusions
+from analysis._scores import accuracy, class_accuracies, confusions
 from analysis.spectral import Modes
-from analysis.spectral._arrays import Floats, Integers
 
 # Narrow features and small test sets get as many of these as they allow.
 LEADING_MODES = 16  # cut one at a time, and offered in the live panel

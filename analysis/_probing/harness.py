@@ -1,22 +1,23 @@
 """The harness: edit some features, ask fresh probes what is left, and tabulate their scores."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from analysis._arrays import Floats, Integers, Mask
+from analysis._categories import number_rows
+from analysis._inputs.rows import assign_folds
 from analysis._probing.probes import Learner
 from analysis._probing.problem import Edit, Rows
-from analysis._probing.scores import balanced_accuracy
-from analysis.erasers._bound import number_rows
-from analysis.spectral._arrays import Floats, Integers
-from analysis.spectral._covariance import Whitener
+from analysis._scores import balanced_accuracy
+from analysis.spectral._covariance import Whitener, within
 
 COLUMNS = ["edit", "question", "probe", "accuracy"]
 WRONG = -1
+FOLDS = 3
 
 Answers = dict[tuple[str, str], Integers]  # a label for each test row, by question and probe
 
@@ -26,7 +27,7 @@ class KnownEdit:
     """An edit whose form the probes are told, as an attacker would be."""
 
     change: Edit
-    catches: Callable[[Floats], NDArray[np.bool_]] | None = None  # the other rows escape the change
+    catches: Callable[[Floats], Mask] | None = None  # the other rows escape the change
     is_coded: bool = False  # whether `change` has only a few outputs
 
 
@@ -64,6 +65,17 @@ class Questions:
                 each[asked] = inside[key]
         return answers
 
+    def answer_in_folds(self, edit: KnownEdit = NO_EDIT) -> Answers:
+        """The same, from probes that learn on the other folds of `test`, and never on `train`."""
+        rows, folds = self.test, assign_folds(self.test.labels, self.test.subjects, FOLDS)
+        guess = np.full(len(rows), rows.labels.min())  # if one subject has all the rows
+        answers = {(name, probe): guess.copy() for name in self.names for probe in self.probes}
+        for asked in folds == np.unique(folds)[:, None] if folds.any() else ():
+            others = replace(self, train=rows.take(~asked), test=rows.take(asked))
+            for key, each in others.answer(edit).items():
+                answers[key][asked] = each
+        return answers
+
     @cached_property
     def _unedited(self) -> Answers:
         return self._answer(NO_EDIT, self.train, self.test)
@@ -79,17 +91,17 @@ class Questions:
             if 0 < (n_axes := whitener.matrix.shape[1]) <= self.few_axes:
                 seen, new, scales = whitener(seen), whitener(new), np.ones(n_axes)
         return {
-            (name, probe): fit(Rows(seen, train.truth(name)), scales).predict(new)
+            (name, probe): fit(replace(train.about(name), features=seen), scales).predict(new)
             for name in self.names
             for probe, fit in self.probes.items()
         }
 
     def _look_up(self, name: str, train: Rows, seen: Integers, new: Integers) -> Integers:
         """All that any probe can learn of a few outputs: the answer most likely to give each."""
-        sizes = np.bincount(self.train.truth(name))
+        answers, sizes = np.unique(self.train.truth(name), return_counts=True)
         counts = np.zeros((max(seen.max(), new.max()) + 1, len(sizes)))
-        np.add.at(counts, (seen, train.truth(name)), 1)
-        return np.asarray((counts / sizes.clip(1)).argmax(axis=1)[new])
+        np.add.at(counts, (seen, np.searchsorted(answers, train.truth(name))), 1)
+        return np.asarray(answers[(counts / sizes).argmax(axis=1)[new]])
 
 
 def score_edits(edits: Mapping[str, Edit | KnownEdit], *asked: Questions) -> pd.DataFrame:
@@ -107,3 +119,9 @@ def best_score(table: pd.DataFrame, edit: str, question: str, probe: str = "") -
     """Of all the probes, or else of the one that is named. It is NaN if none was asked."""
     rows = (table.edit == edit) & (table.question == question)
     return float(table.accuracy[rows & (table.probe == probe) if probe else rows].max())
+
+
+def variance_kept(features: Floats, edited: Floats, cells: Integers) -> float:
+    """The share of the variation among the rows of a cell that an edit leaves in place."""
+    moved, total = (np.sum(within(each, cells) ** 2) for each in (edited - features, features))
+    return 100 * max(0.0, 1 - float(moved / total)) if total else 0.0

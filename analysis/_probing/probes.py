@@ -19,11 +19,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 
+from analysis._arrays import Floats, Integers, Readout, one_row_per_class
 from analysis._errors import InputError
-from analysis._inputs.rows import hold_out
 from analysis._probing.problem import Rows
-from analysis._probing.scores import balanced_accuracy
-from analysis.spectral._arrays import Floats, Integers
+from analysis._scores import balanced_accuracy
 from analysis.spectral._covariance import NOISE_FLOOR, Whitener, column_means, column_scales
 
 INVERSE_PENALTY = 0.01
@@ -58,10 +57,14 @@ class Probe:
 Learner = Callable[[Rows, Floats], Probe]
 
 
-def fit_linear(train: Rows, scales: Floats) -> Probe:
+def fit_linear(train: Rows, scales: Floats, balanced: bool = True) -> Probe:
     """Logistic regression on whitened features."""
     whitener = Whitener.fit(train.features, scales)
-    classifier = logistic_regression(train.labels, balanced=True)
+    classifier = LogisticRegression(
+        C=INVERSE_PENALTY * max(1.0, FULL_PENALTY_ROWS / len(train)),
+        class_weight="balanced" if balanced else None,
+        max_iter=MAX_ITERATIONS,
+    )
     return Probe(whitener, fitted(classifier, whitener(train.features), train.labels))
 
 
@@ -69,7 +72,6 @@ def fit_tuned_linear(train: Rows, scales: Floats) -> Probe:
     """Logistic regression, weakly or strongly penalised or on whitened rows, as validation decides.
 
     Whitening finds quiet directions, but with few rows for each column it mostly finds noise.
-    Validation keeps together the rows that share the property "subject", if there is one.
     """
 
     def penalised(inverse: float) -> Learner:
@@ -77,8 +79,7 @@ def fit_tuned_linear(train: Rows, scales: Floats) -> Probe:
         return partial(_fit_standardised, model)
 
     learners = penalised(1), penalised(STRONG_INVERSE_PENALTY / len(train.labels)), fit_linear
-    subjects = train.properties.get("subject", np.arange(len(train.labels)))
-    if not (checked := hold_out(train.labels, subjects)).any():
+    if not (checked := train.held_out()).any():
         return learners[0](train, scales)
     taught, asked = train.take(~checked), train.take(checked)
     return max(learners, key=lambda fit: fit(taught, scales).score(asked))(train, scales)
@@ -130,14 +131,6 @@ def fit_neighbours(
     return _fit_standardised(classifier, drawn, scales)
 
 
-def logistic_regression(labels: Integers, *, balanced: bool) -> LogisticRegression:
-    return LogisticRegression(
-        C=INVERSE_PENALTY * max(1.0, FULL_PENALTY_ROWS / len(labels)),
-        class_weight="balanced" if balanced else None,
-        max_iter=MAX_ITERATIONS,
-    )
-
-
 def _fit_standardised(classifier: Any, train: Rows, scales: Floats) -> Probe:
     """Nonlinear probes are not whitened: on few rows that drowns the signal in quiet directions."""
     mean, spread = column_means(train.features), column_scales(train.features)
@@ -149,16 +142,15 @@ def _fit_standardised(classifier: Any, train: Rows, scales: Floats) -> Probe:
     return Probe(standardise, fitted(classifier, standardise(train.features), train.labels))
 
 
-def fit_readout(features: Floats, labels: Integers, scales: Floats) -> tuple[Floats, Floats]:
-    """A linear probe as a weight and bias on the raw features; one row for two classes."""
-    whitener = Whitener.fit(features, scales)
-    if whitener.matrix.size == 0:
-        raise InputError(
-            "Every feature is constant, so no readout can be fitted. Check the export."
-        )
-    model = fitted(logistic_regression(labels, balanced=False), whitener(features), labels)
-    weight = model.coef_ @ whitener.matrix.T
-    return weight, model.intercept_ - weight @ whitener.mean
+def fit_readout(rows: Rows, linear: Learner) -> Readout:
+    """A linear probe as a weight and bias on the raw features, with a row for each class."""
+    if not np.ptp(rows.features, axis=0).any():
+        raise InputError("Every row has the same features, so no readout can be fitted.")
+    mean, scales = rows.features.mean(axis=0), column_scales(rows.features)
+    probe, points = linear(rows, scales), np.vstack([mean, mean + np.diag(scales)])
+    scores = probe.classifier.decision_function(probe.view(points)).reshape(len(points), -1)
+    weight = (scores[1:] - scores[0]).T / scales
+    return one_row_per_class(weight, scores[0] - weight @ mean)
 
 
 def fitted(classifier: Any, features: NDArray[np.floating[Any]], labels: Integers) -> Any:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from analysis.spectral._arrays import Floats, Integers
+from analysis._arrays import Floats, Integers, Mask
+from analysis._inputs.rows import GroupedRows, hold_out
 
 Edit = Callable[[Floats], Floats]  # of (n_rows, width) features
 Pair = tuple[int, int]  # two classes
@@ -18,16 +18,37 @@ class Rows:
     labels: Integers  # (n_rows,), in range(n_classes)
     properties: Mapping[str, Integers] = field(default_factory=dict)  # further labels, by name
 
-    def take(self, rows: NDArray[np.bool_] | slice) -> "Rows":
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def subjects(self) -> Integers:
+        """What no split may divide: the property "subject", or else each row."""
+        return self.properties.get("subject", np.arange(len(self)))
+
+    @property
+    def grouped(self) -> GroupedRows:
+        """With a group for each label."""
+        return GroupedRows(self.labels, np.zeros_like(self.labels), self.subjects)
+
+    def held_out(self, one_in: int = 3) -> Mask:
+        return hold_out(self.labels, self.subjects, one_in)
+
+    def take(self, rows: Mask | slice) -> "Rows":
+        if not isinstance(rows, slice) and rows.all():
+            return self
         properties = {name: levels[rows] for name, levels in self.properties.items()}
         return Rows(self.features[rows], self.labels[rows], properties)
 
     def of_classes(self, classes: tuple[int, ...]) -> "Rows":
-        chosen = np.isin(self.labels, classes)
-        return self if chosen.all() else self.take(chosen)
+        return self.take(np.isin(self.labels, classes))
 
     def edited(self, edit: Edit) -> "Rows":
         return replace(self, features=edit(self.features))
+
+    def about(self, question: str) -> "Rows":
+        """With a property in the labels' place."""
+        return replace(self, labels=self.truth(question))
 
     def truth(self, question: str) -> Integers:
         """A property by its name, and otherwise the labels."""
@@ -48,10 +69,3 @@ class Problem:
 
     def logits(self, features: Floats) -> Floats:
         return features @ self.weight.T + self.bias
-
-
-def one_row_per_class(weight: Floats, bias: Floats) -> tuple[Floats, Floats]:
-    """Split a binary readout's single score into two logits whose difference it is."""
-    if len(weight) > 1:
-        return weight, bias
-    return np.vstack([-weight, weight]) / 2, np.hstack([-bias, bias]) / 2

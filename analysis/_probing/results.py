@@ -1,20 +1,23 @@
-"""Every protocol on one model, and its results over the seeds."""
+"""The first post's protocols on one model, and their results over the seeds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis._arrays import Floats, Integers
 from analysis._probing import cuts
-from analysis._probing.forgetting import forgetting_counts, measure_forgetting
-from analysis._probing.harness import best_score
+from analysis._probing.harness import COLUMNS, Questions, best_score, score_edits
 from analysis._probing.probes import Learner
-from analysis._probing.problem import Pair, Problem
-from analysis.spectral import decompose
-from analysis.spectral._arrays import Floats, Integers
+from analysis._probing.problem import Pair, Problem, Rows
+from analysis._scores import balanced_accuracy
+from analysis.spectral import Modes, decompose
+from analysis.spectral._covariance import NOISE_FLOOR, column_scales
 
+DOZENS = 24  # the fewest modes that the post's "dozens" can mean
 IMAGES_PER_POLE = 6
 
 
@@ -95,11 +98,6 @@ class ModeResults:
         """The numbers of erased modes at which every run's forgetting was measured."""
         return min((forgetting_counts(run.eigenvalues) for run in self.runs), key=len)
 
-    def table(self, of_run: Callable[[Run], pd.DataFrame]) -> pd.DataFrame:
-        """Each run's table one under another, after a first column for the seed."""
-        tables = pd.concat(map(of_run, self.runs), keys=self.seeds, names=["seed"])
-        return tables.reset_index("seed").reset_index(drop=True)
-
     def refit(self, edit: str, question: str = "pair", probe: str = "linear") -> Floats:
         """Each run's score in the post's own protocol."""
         return np.array([best_score(run.forgetting, edit, question, probe) for run in self.runs])
@@ -107,3 +105,45 @@ class ModeResults:
     def curve(self, question: str) -> Floats:
         """(n_runs, n_counts)"""
         return np.column_stack([self.refit(f"forget-{count}", question) for count in self.counts])
+
+
+def measure_forgetting(problem: Problem, modes: Modes, linear: Learner) -> pd.DataFrame:
+    """Erase ever more modes, and refit linear probes of the "pair" and of the "task" each time.
+
+    The edits are "forget-N" for each of `forgetting_counts`, "first-mode" and "dozens". They are
+    fitted on the rows that teach the probes, as in the post.
+    """
+    scales, pair = column_scales(problem.train.features), problem.pair
+    train, test = problem.train.of_classes(pair), problem.test.of_classes(pair)
+    order = most_telling(modes, train)
+    erased = {"forget-0": order[:0], "first-mode": np.array([0]), "dozens": order[:DOZENS]}
+    erased |= {f"forget-{count}": order[:count] for count in forgetting_counts(modes.eigenvalues)}
+    edits = {name: partial(modes.erase, modes=each) for name, each in erased.items()}
+    of_pair = score_edits(edits, Questions(("pair",), train, test, scales, {"linear": linear}))
+
+    del edits["dozens"]
+    task = Questions(("task",), problem.train, problem.test, scales, {"linear": linear})
+    rows = []
+    for name, edit in edits.items():
+        answers = np.take(pair, problem.logits(edit(test.features))[:, pair].argmax(axis=1))
+        rows.append((name, "pair", "readout", balanced_accuracy(test.labels, answers)))
+    tables = of_pair, score_edits(edits, task), pd.DataFrame(rows, columns=COLUMNS)
+    return pd.concat(tables, ignore_index=True)
+
+
+def most_telling(modes: Modes, pair: Rows) -> Integers:
+    """The modes, by how far apart they hold the means of the two classes in these rows."""
+    means = [pair.features[pair.labels == label].mean(axis=0) for label in np.unique(pair.labels)]
+    first, second = modes.coordinates(means)
+    return np.argsort(-np.abs(first - second), kind="stable")
+
+
+def count_varying(eigenvalues: Floats) -> int:
+    """Few rows leave most modes of wide features with no variance but rounding's."""
+    return int(np.sum(eigenvalues > NOISE_FLOOR**2 * eigenvalues[0]))
+
+
+def forgetting_counts(eigenvalues: Floats) -> list[int]:
+    """0, 1, 2, 4, … short of all the modes that vary."""
+    doublings = max(1, (count_varying(eigenvalues) - 1).bit_length())
+    return [0, *(2**power for power in range(doublings))]

@@ -13,9 +13,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
+from analysis._arrays import Floats
 from analysis._probing.probes import MAX_ITERATIONS, Learner, Probe, fit_tuned_linear, fitted
 from analysis._probing.problem import Edit, Rows
-from analysis.spectral._arrays import Floats
 from analysis.spectral._covariance import (
     NOISE_FLOOR,
     Whitener,

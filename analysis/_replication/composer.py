@@ -7,15 +7,15 @@ from typing import Any, Literal
 from packaging.version import Version
 from rich.console import Console
 
-from analysis._document.building import Document, draw_side_by_side
-from analysis._document.citations import Publication, cite_all, cite_report
+from analysis._document.building import Document
+from analysis._document.citations import Publication, cite_report
 from analysis._document.figure import Figure
 from analysis._document.json_files import quantities_json, read_json, results_digest, to_json
-from analysis._document.markdown import code_block, div, escape
 from analysis._document.prose import Variables, make_variables
+from analysis._document.templates import code_block, page
 from analysis._errors import StubbornError
 from analysis._paths import PUBLISHED, REPORT, step_cache
-from analysis._replication.study import Study, claims_json
+from analysis._replication.study import Study
 from analysis._steps.cluster import Cluster
 from analysis._steps.keys import release
 from analysis._steps.progress import Timing
@@ -30,10 +30,6 @@ EARLIER_BUILDS = {"full": PUBLISHED / "provenance.json", "quick": REPORT / "draf
 
 _ARITHMETIC = ("numba", "numpy", "scikit-learn", "scipy", "torch")
 _DRAWS_BY_WEIGHT = Version("1.9")
-_OLD_WEIGHTS = (
-    f"Before version {_DRAWS_BY_WEIGHT}, scikit-learn's forests draw rows evenly and weight them "
-    "afterwards, which changes the accuracy of its weighted forests by many points."
-)
 
 
 class Edition:
@@ -42,7 +38,8 @@ class Edition:
     def __init__(
         self, studies: Iterable[Study[Any, Any]], profile: Profile, steps: Steps, **record: Any
     ) -> None:
-        self.steps, self.header = steps, {"version": VERSION, "profile": profile}
+        self.profile, self.header = profile, {"version": VERSION, "profile": profile}
+        self._is_draft = profile == "quick" or record.get("quick", False)
         self.finished = steps.together([partial(each.carry_out, steps) for each in studies])
         numbers = {each.study.name: quantities_json(each.quantities) for each in self.finished}
         self.results = to_json({**self.header, **record, "studies": numbers})
@@ -53,34 +50,37 @@ class Edition:
         page: str,
         publication: Publication,
         figures: Sequence[tuple[Figure[Any], Any]],  # each with what it is drawn from
-        includes: dict[str, str],
         variables: Variables,
         data: Mapping[str, str],  # digests, for provenance.json
+        includes: Mapping[str, str] = {},
     ) -> Document:
         """Add the studies' own numbers, verdicts and files to what the caller tells of them."""
-        profile = self.header["profile"]
-        claims = [x for each in self.finished for x in claims_json(each.judged(profile == "quick"))]
+        profile, draft = self.profile, self._is_draft
+        claims = [claim for each in self.finished for claim in each.claims(draft)]
         files = {
             "results.json": self.results,
-            "claims.json": to_json({**self.header, "claims": claims}),
-            "figures/citations.bib": cite_all(publication, (x for x, _ in figures)).encode(),
+            "claims.json": to_json(self.header | {"claims": claims}),
         }
-        shared = {"generated/_citation.qmd": code_block(cite_report(publication), "bibtex")}
+        shared: dict[str, str] = {
+            "generated/_citation.qmd": code_block(cite_report(publication), "bibtex"),
+            "generated/_notice.qmd": notice(profile, draft),
+        }
         for each in self.finished:
             variables = variables | make_variables(each.quantities, each.study.claims)
+            shared[f"generated/_claims-{each.study.name}.qmd"] = each.claims_table(draft)
             shared |= {name: write(each.results) for name, write in each.study.includes.items()}
             for name, describe in each.study.json_files.items():
                 files[name] = to_json({**self.header, **describe(each.results)})
         return Document(
             page=page,
             variables=variables,
-            figures=draw_side_by_side(figures, self.steps),
+            figures=figures,
             files=files,
-            includes=shared | includes,
+            includes={**shared, **includes},
             verdicts={name: x for each in self.finished for name, x in each.verdicts().items()},
             provenance={"profile": profile, "digest": self.digest, "data": data},
             publication=publication,
-            draft=profile == "quick",
+            draft=draft,
         )
 
 
@@ -96,22 +96,17 @@ def require_published_weighting() -> None:
     if _weights_the_old_way():
         raise StubbornError(
             f"The full report cannot be built with scikit-learn {release('scikit-learn')}. "
-            f"{_OLD_WEIGHTS} Upgrade it, or build with `nox -s report`."
+            f"Before version {_DRAWS_BY_WEIGHT}, its forests draw rows evenly and weight them "
+            "afterwards. Upgrade it, or build with `nox -s report`."
         )
 
 
-def library_notice() -> str:
-    """Markdown for the top of a report. It is empty under the published libraries."""
+def notice(profile: Profile, draft: bool) -> str:
+    """Markdown for the top of a report. A full one never has any."""
     published: Mapping[str, str] = read_json(PUBLISHED / "provenance.json")["libraries"]
-    others = [
-        f"{name} {release(name)} in place of {theirs}"
-        for name in _ARITHMETIC
-        if release(name) != (theirs := Version(published[name]).public)
-    ]
-    if not others:
-        return ""
-    text = f"This build used {', '.join(others)}, so its numbers may differ from a rebuild's. "
-    return div("caution", escape(text + _OLD_WEIGHTS * _weights_the_old_way()))
+    versions = [(name, release(name), Version(published[name]).public) for name in _ARITHMETIC]
+    others = [each for each in versions if each[1] != each[2] and profile != "full"]
+    return page("_notice.jinja", draft=draft, others=others, old_weights=_weights_the_old_way())
 
 
 def _weights_the_old_way() -> bool:

@@ -6,12 +6,11 @@ from typing import Any
 from analysis._document.building import Document
 from analysis._document.citations import replication
 from analysis._document.figure import Figure
-from analysis._document.markdown import div
 from analysis._document.prose import make_variables
-from analysis._replication.composer import Edition, library_notice, require_published_weighting
+from analysis._replication.composer import Edition, require_published_weighting
 from analysis._replication.forest.study import FOREST
 from analysis._replication.overview import SHOWN, overview
-from analysis._replication.study import Study, claims_table
+from analysis._replication.study import Study
 from analysis._replication.surgery.study import SURGERY
 from analysis._replication.watch.study import WATCH
 from analysis._steps.running import Steps
@@ -22,12 +21,6 @@ STUDIES: tuple[Study[Any, Any], ...] = (SURGERY, FOREST, WATCH)
 FIGURES: tuple[Figure[Any], ...] = (
     overview,
     *(each for study in STUDIES for each in study.figures),
-)
-
-_DRAFT_NOTICE = (
-    "**This is a draft.** A quick build runs the same code on a fraction of the data and gives no "
-    "verdicts. Its prose was written for the full build and may not fit these numbers. "
-    "Do not cite it."
 )
 
 
@@ -43,10 +36,6 @@ def compose_report(quick: bool, steps: Steps) -> Document:
 
     finished = edition.finished
     means = {name: ours.value for each in finished for name, ours in each.numbers.items()}
-    tables = {
-        f"generated/_claims-{x.study.name}.qmd": claims_table(x.judged(quick)) for x in finished
-    }
-    notice = f"{div('caution', _DRAFT_NOTICE)}\n{library_notice()}" if quick else ""
     kind = "Draft (quick build) of version" if quick else "Version"
     imprint = f"{kind} {VERSION} · {RELEASED.day} {RELEASED:%B %Y} · results {edition.digest}"
     return edition.document(
@@ -56,7 +45,6 @@ def compose_report(quick: bool, steps: Steps) -> Document:
             (overview, {name: means[name] for name in SHOWN}),
             *((figure, each.results) for each in finished for figure in each.study.figures),
         ],
-        includes={"generated/_notice.qmd": notice, **tables},
         variables=make_variables({"edition": imprint}),
         data=CHECKSUMS,
     )

@@ -8,6 +8,7 @@ import base64
 import html
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -17,8 +18,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from analysis._document.json_files import to_json
-from analysis._document.templates import sentences
+from analysis._document.json_files import results_digest, to_json
+from analysis._document.templates import page, sentences
 from analysis._inputs.names import from_command, spell_option
 from analysis._steps.running import Steps
 from analysis._version import VERSION
@@ -29,21 +30,22 @@ if TYPE_CHECKING:
 
 Record = dict[str, Any]
 
-_BLOCKS = "answer", "details", "cautions", "notes"
-_MOST_WORDS = 88  # with the lines that say where the rest is, under 100
+_PARTS = "answer", "details", "cautions", "notes"
 
 
 def make_record(audit: str, facts: Record) -> Record:
     """The facts as JSON gives them back, with the sentences that tell them."""
     heading = {"version": VERSION, "audit": audit, "from_command": from_command()}
-    record: Record = json.loads(to_json(heading | dict.fromkeys(_BLOCKS) | facts))
+    record: Record = json.loads(to_json(heading | dict.fromkeys(_PARTS) | facts))
     return record | tell(record)
 
 
 def tell(record: Record) -> dict[str, list[str]]:
-    """Each block of report/audit-NAME-answer.jinja, as a list of plain paragraphs."""
-    template = f"audit-{record['audit']}-answer.jinja"
-    return {block: sentences(template, block, **variables(record)) for block in _BLOCKS}
+    """Each part as a list of plain paragraphs, from its template under report/."""
+    templates = {x: f"audit-{record['audit']}-{x}.jinja" for x in _PARTS} | {
+        "notes": "_notes.jinja"
+    }
+    return {part: sentences(name, **variables(record)) for part, name in templates.items()}
 
 
 def variables(record: Record) -> Record:
@@ -85,28 +87,30 @@ class Audit(ABC):
         """Write the pages and files into a new or empty folder, or that of an earlier audit."""
         from analysis._document.building import build
 
-        steps = Steps()
-        build(lambda: self._document(steps), Path(folder), steps)
+        build(self._document, Path(folder), Steps())
 
     def __repr__(self) -> str:
         return "\n\n".join(self._in_brief("to_dict()"))
 
     def _in_brief(self, elsewhere: str) -> list[str]:
-        """The answer, then cautions and notes while they fit, and a count of the rest."""
-        said = self.answer
-        rest = [*(f"Caution: {x}" for x in self.cautions), *(f"Note: {x}" for x in self.notes)]
-        while rest and len(" ".join([*said, rest[0]]).split()) <= _MOST_WORDS:
-            said.append(rest.pop(0))
-        n_notes = min(len(rest), len(self.notes))
-        counts = {"caution": len(rest) - n_notes, "note": n_notes}
-        unsaid = ", ".join(f"{n} {kind}{'s' * (n > 1)}" for kind, n in counts.items() if n)
-        return [*said, f"See {elsewhere}: {unsaid}."] if rest else said
+        return sentences("_audit-brief.jinja", **self._record, elsewhere=elsewhere)
+
+    def _document(self, read: Sequence[str] = ()) -> "Document":
+        """The names of the files that were `read` join the imprint. No result depends on them."""
+        from analysis._document.building import Document
+
+        name, results = f"audit-{self._record['audit']}", to_json(self._record)
+        imprint = [f"results {results_digest(results)}", *read]
+        text = page(f"{name}.jinja", **variables(self._record), imprint=imprint)
+        figures = [(figure, self._record) for figure in self._figures()]
+        files = self._files() | {"results.json": results}
+        return Document(f"{name}.qmd", figures, files, {f"{name}.qmd": text})
 
     def _repr_html_(self) -> str:
         from analysis._document.export import export_svg
 
-        figure, results = self._main_figure()
-        image = base64.b64encode(export_svg(figure.draw, results)).decode()
+        figure = self._figures()[0]
+        image = base64.b64encode(export_svg(figure.draw, self._record)).decode()
         source = f"data:image/svg+xml;base64,{image}"
         blocks = [
             *(f"<p>{html.escape(each)}</p>" for each in self.answer),
@@ -118,11 +122,12 @@ class Audit(ABC):
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
 
     @abstractmethod
-    def _document(self, steps: Steps) -> "Document": ...
+    def _files(self) -> dict[str, bytes]:
+        """What it fitted, for its folder."""
+
+    @abstractmethod
+    def _figures(self) -> "Sequence[Figure[Record]]":
+        """All that its page may include. A notebook shows the first."""
 
     @abstractmethod
     def _main_table(self) -> pd.DataFrame: ...
-
-    @abstractmethod
-    def _main_figure(self) -> "tuple[Figure[Any], Any]":
-        """A figure and what it draws."""

@@ -44,18 +44,21 @@ def audit_concept(
     """Erase a concept from features, with a proof of how little is left, and see the price."""
     with plain_errors():
         from analysis._errors import InputError
-        from analysis._inputs.names import match_name, naming_flags
+        from analysis._inputs.embeddings import from_file
+        from analysis._inputs.files.arrays import read_arrays
+        from analysis._inputs.names import listing, naming_flags
         from analysis.audits._concept.api import run
-        from analysis.audits._concept.candidates import possible_names
-        from analysis.audits._concept.question import ask_of_file
+        from analysis.audits._concept.question import Question
 
         if take is not None and as_json:
             raise InputError("--take saves a file, and --json writes none. Give one of them.")
+        if concept is None and task is None and pair is None:
+            raise InputError(
+                "Say what to erase, with --concept ARRAY or --pair A B. "
+                f"{file.name} has {listing(list(read_arrays(file))) or 'no arrays'}."
+            )
         # A quick refusal should not wait for Quarto, or leave a folder behind.
         with naming_flags():
-            asked = ask_of_file(
-                file, concept, task, pair, group, margin=margin, rank=rank, take=take
-            )
-        if take is not None:
-            match_name(take, possible_names(asked), kind="eraser", source="The audit")
-        deliver(lambda steps: run(asked, steps), out, as_json, kind="concept")
+            rows = from_file(file, concept or "labels", task, group, pair)
+            question = Question(rows, margin, rank, take=take)
+        deliver(lambda steps: run(question, steps), out, as_json, "concept", [file])

@@ -71,7 +71,9 @@ def plain_errors() -> Iterator[None]:
         raise typer.Exit(2) from error
 
 
-def deliver(audit: "Callable[[Steps], Audited]", out: Path, as_json: bool, kind: str) -> Audited:
+def deliver(
+    audit: "Callable[[Steps], Audited]", out: Path, as_json: bool, kind: str, read: list[Path]
+) -> Audited:
     """Run an audit, then print its JSON or write its pages. What can fail early is tried first.
 
     `kind` is the ``audit`` key of its results.json.
@@ -94,5 +96,5 @@ def deliver(audit: "Callable[[Steps], Audited]", out: Path, as_json: bool, kind:
     if as_json:
         typer.echo(to_json(result().to_dict()), nl=False)
     else:
-        build_pages(lambda _: result()._document(steps), out, kind, steps)
+        build_pages(lambda _: result()._document([x.name for x in read]), out, kind, steps)
     return result()

@@ -1,5 +1,6 @@
 """The flags of `stubborn audit-shortcut`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -87,8 +88,7 @@ def audit_shortcut(
             delimiter=delimiter,
             encoding=encoding,
         )
-        audit = deliver(
-            lambda steps: run(table, steps, margin, remedy=remedy), out, as_json, "shortcut"
-        )
+        audited = partial(run, table, margin=margin, remedy=remedy)
+        audit = deliver(audited, out, as_json, "shortcut", [data, test] if test else [data])
     if fail_above is not None:
         raise typer.Exit({False: 0, True: 1, None: 3}[audit.exceeds])

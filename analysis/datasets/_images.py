@@ -41,8 +41,25 @@ class ImageSet:
 Source = Collection | ImageSet
 
 
+def load_fashion_mnist() -> ImageSet:
+    """Load Fashion-MNIST: 60,000 training and 10,000 test images of ten kinds of clothing.
+
+    Returns
+    -------
+    An object with ``train``, ``test`` and ``class_names``. Each part has ``features``, uint8 of
+    shape (n_images, 784), and ``labels``, which index ``class_names``.
+
+    Examples
+    --------
+    >>> data = load_fashion_mnist()
+    >>> data.test.features.shape, data.class_names[data.test.labels[0]]
+    ((10000, 784), 'Ankle boot')
+    """
+    return _unpack("fashion_mnist")
+
+
 def image_set(source: Source) -> ImageSet:
-    return source if isinstance(source, ImageSet) else _bundled(source)
+    return source if isinstance(source, ImageSet) else _unpacked(source)
 
 
 def class_names(source: Source) -> tuple[str, ...]:
@@ -58,7 +75,9 @@ def as_pictures(features: NDArray[np.uint8], shape: Shape) -> NDArray[np.uint8]:
     return features.reshape(*features.shape[:-1], *(shape[:2] if shape[2] == 1 else shape))
 
 
-@cache  # unpacked once in each process, and only ever read
-def _bundled(collection: Collection) -> ImageSet:
+def _unpack(collection: Collection) -> ImageSet:
     train, test = read_images(collection, "train"), read_images(collection, "t10k")
     return ImageSet(train, test, image_shape(collection), class_names(collection))
+
+
+_unpacked = cache(_unpack)  # once in each process, and only ever read

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.stats.contingency import crosstab
 
+from analysis._arrays import Integers
+from analysis._categories import renumber
 from analysis._errors import InputError
-from analysis.erasers._privacy import renumbered
-from analysis.spectral._arrays import Floats, Integers
 
 BOUND_CONFIDENCE = 0.95
 
@@ -45,11 +44,6 @@ def check_confidence(confidence: float) -> None:
         raise InputError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence}.")
 
 
-def number_rows(rows: Floats) -> Integers:
-    """A number for each row, which two rows share only if they agree in every bit."""
-    return pd.factorize(np.array([row.tobytes() for row in rows], dtype=object))[0]
-
-
 def finite_output_bound(
     outputs: Integers,
     concept: Integers,
@@ -67,7 +61,7 @@ def finite_output_bound(
     counts = crosstab(outputs, concept).count
     sizes = counts.sum(axis=0)
     value = (counts / sizes).max(axis=1).sum() / len(sizes)
-    reach = 1 / (len(sizes) * sizes[renumbered(concept)])
-    reach = reach if groups is None else np.bincount(renumbered(groups), reach)
+    reach = 1 / (len(sizes) * sizes[renumber(concept)])
+    reach = reach if groups is None else np.bincount(renumber(groups), reach)
     margin = np.sqrt(-np.log(1 - confidence) / 2 * (reach @ reach))
     return Bound(100 * float(value), 100 * min(float(value + margin), 1.0))

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
+from analysis._arrays import Floats, Integers, one_row_per_class
 from analysis.erasers._privacy import FEWEST_ROWS, is_shared, own_a_direction
-from analysis.spectral._arrays import Floats, Integers
 from analysis.spectral._covariance import NOISE_FLOOR, column_scales, variances_and_axes
 
 # Added to the variances of standardised columns, so that whitening does not magnify their noise.
@@ -36,10 +36,8 @@ def fit_guesses(centred: Floats, *labellings: Integers) -> list[tuple[Floats, Fl
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             warnings.filterwarnings("ignore", "The number of unique classes")
             model.fit(white, labels)
-        weight, bias = whitening @ model.coef_.T, model.intercept_
-        if len(bias) == 1:
-            return np.hstack([-weight, weight]) / 2, np.hstack([-bias, bias]) / 2
-        return weight, bias
+        weight, bias = one_row_per_class((whitening @ model.coef_.T).T, model.intercept_)
+        return weight.T, bias
 
     return [fit(labels) for labels in labellings]
 

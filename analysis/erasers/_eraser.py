@@ -15,11 +15,11 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from analysis._categories import number_categories
+from analysis._arrays import Floats, Integers, as_floats, is_tensor
+from analysis._categories import number_categories, renumber
 from analysis._errors import InputError
-from analysis.erasers._privacy import FittingRows, in_rare_levels, outliers, renumbered
+from analysis.erasers._privacy import FittingRows, in_rare_levels, outliers
 from analysis.erasers._tensors import edit_array, edit_tensor
-from analysis.spectral._arrays import Floats, Integers, as_floats, is_tensor
 
 FILE_FORMAT = 2  # raised for a new kind, or for arrays that an earlier reader would ignore
 
@@ -206,7 +206,7 @@ class Eraser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):  # typ
         if needs_concept and np.ptp(rows.concept) == 0:
             but = " with five rows from three or more subjects" if levels.any() else ""
             raise InputError(f"The concept has only 1 class{but}, so there is nothing to erase.")
-        return rows._replace(concept=renumbered(rows.concept))
+        return rows._replace(concept=renumber(rows.concept))
 
     def _fitted(self) -> dict[str, NDArray[Any]]:
         check_is_fitted(self, [f"{name}_" for name in self._arrays])

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from analysis._arrays import Floats, Integers
 from analysis.erasers._eraser import Eraser
 from analysis.erasers._leace import LeaceEraser
-from analysis.spectral._arrays import Floats, Integers
 from analysis.spectral._covariance import NOISE_FLOOR
 
 SEARCHED_AXES = 64  # the projection is sought among this many principal axes, or twice its rank

@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import qr
 
+from analysis._arrays import Floats, Integers
 from analysis._errors import CheckError
 from analysis.erasers._eraser import Eraser
-from analysis.erasers._privacy import means_by
 from analysis.erasers._tensors import snap
-from analysis.spectral._arrays import Floats, Integers
 from analysis.spectral._covariance import (
     NOISE_FLOOR,
     Whitener,
     column_means,
     column_scales,
+    means_by,
     variances_and_axes,
 )
 

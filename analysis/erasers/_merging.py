@@ -5,16 +5,16 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 from sklearn.utils import Tags
 
+from analysis._arrays import Floats, Integers, Mask, as_readout
 from analysis._errors import InputError
 from analysis.erasers._bound import BOUND_CONFIDENCE, Bound, check_confidence, finite_output_bound
 from analysis.erasers._eraser import Eraser, encode, number_subjects
 from analysis.erasers._privacy import FEWEST_ROWS, is_shared
 from analysis.erasers._tensors import library_of
-from analysis.spectral._arrays import Floats, Integers, as_readout
 
 NO_GATE = 1.0  # no probability is above it, so the readout's answer alone decides
 
@@ -83,7 +83,7 @@ class MergingEraser(Eraser):
         # A row with a missing value has no answer, and must not pass through unmerged.
         return library.where(library.isnan(logits[:, :1]), np.nan, merged)
 
-    def catches(self, X: ArrayLike) -> NDArray[np.bool_]:
+    def catches(self, X: ArrayLike) -> Mask:
         """Whether each row of `X`, of shape (n_rows, width), is merged."""
         logits = self._checked_rows(X) @ self.weight_.T + self.bias_
         return np.asarray(caught(logits, self.pair_.tolist(), self.gate))
@@ -139,7 +139,7 @@ def caught(logits: Any, pair: Sequence[int], gate: float) -> Any:
 
 
 def recovery_bound(
-    is_caught: NDArray[np.bool_],
+    is_caught: Mask,
     labels: Integers,
     pair: Sequence[int],
     confidence: float = BOUND_CONFIDENCE,

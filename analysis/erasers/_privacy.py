@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from analysis.spectral._arrays import Floats, Integers
-
-Mask = NDArray[np.bool_]
+from analysis._arrays import Floats, Integers, Mask
+from analysis._categories import renumber
+from analysis.spectral._covariance import means_by
 
 FEWEST_ROWS = 5  # behind a mean or a direction
 CROWD = 20  # so many rows hide each other, however far out they lie
@@ -101,19 +101,8 @@ def own_a_direction(scores: Floats, subjects: Integers) -> Mask:
     return np.logical_or(*map(owns, _rows_and(subjects)))
 
 
-def means_by(labels: Integers, count: int = 0) -> csr_array:
-    """A matrix that takes rows to the mean of each label, which is zero for one with no rows."""
-    sizes = np.bincount(labels, minlength=count)
-    rows = np.arange(len(labels))
-    return csr_array((1 / sizes[labels], (labels, rows)), (len(sizes), len(labels)))
-
-
-def renumbered(labels: Integers) -> Integers:
-    return np.unique(labels, return_inverse=True)[1]
-
-
 def _rows_and(subjects: Integers) -> tuple[Integers, Integers]:
-    return np.arange(len(subjects)), renumbered(subjects)
+    return np.arange(len(subjects)), renumber(subjects)
 
 
 def _effective_subjects(labels: Integers, subjects: Integers, count: int) -> Floats:

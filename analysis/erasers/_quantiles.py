@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 from sklearn.cluster import KMeans
 
+from analysis._arrays import Floats, Integers
 from analysis.erasers._privacy import CROWD, is_shared
 from analysis.erasers._tensors import as_indices, library_of
-from analysis.spectral._arrays import Floats, Integers
 
 REACH = 5.0  # in standard deviations; rows beyond it move as the last point does
 POINTS = 41

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis._arrays import is_tensor
 from analysis._errors import InputError
-from analysis.spectral._arrays import is_tensor
 
 Edit = Callable[[Any, SimpleNamespace], Any]
 Arrays = Mapping[str, NDArray[Any]]

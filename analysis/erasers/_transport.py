@@ -12,15 +12,16 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
 
+from analysis._arrays import Floats, Integers
+from analysis._categories import number_rows, renumber
 from analysis._errors import InputError
-from analysis.erasers._bound import BOUND_CONFIDENCE, Bound, finite_output_bound, number_rows
+from analysis.erasers._bound import BOUND_CONFIDENCE, Bound, finite_output_bound
 from analysis.erasers._cells import Residuals, fit_guesses, guess, number_cells, whiten
 from analysis.erasers._eraser import Eraser, encode, number_subjects
-from analysis.erasers._privacy import FEWEST_ROWS, FittingRows, means_by, renumbered
+from analysis.erasers._privacy import FEWEST_ROWS, FittingRows
 from analysis.erasers._quantiles import fit_codebook, fit_rounds, move, nearest_code
 from analysis.erasers._tensors import library_of
-from analysis.spectral._arrays import Floats, Integers
-from analysis.spectral._covariance import NOISE_FLOOR, column_means
+from analysis.spectral._covariance import NOISE_FLOOR, column_means, means_by
 
 TOLERATED_ERRORS = 0.02  # of the guessed levels
 BATCH_VALUES = 2**19  # of the rank × rank matrices that a batch of rows looks up
@@ -119,7 +120,7 @@ class TransportEraser(Eraser):
     def _fit_cells(self, rows: FittingRows) -> Residuals:
         rows = rows.without_thin_classes()
         self.classes_ = self.classes_[np.unique(rows.task)]
-        features, concept, task = rows.features, renumbered(rows.concept), renumbered(rows.task)
+        features, concept, task = rows.features, renumber(rows.concept), renumber(rows.task)
 
         self.mean_ = column_means(features)
         centred = features - self.mean_

@@ -1,7 +1,5 @@
 """The global diagnostic: how much each column tells about the nuisance, within classes."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
@@ -19,44 +17,15 @@ N_THRESHOLDS = 2 * CUTS
 N_SHUFFLES = 8
 
 
-@dataclass(frozen=True)
-class LeakTest:
-    """Each column's leak, and what the largest would be by chance.
-
-    Attributes
-    ----------
-    leaks : array of shape (n_features,)
-        Debiased, from 0 to 1.
-    null_largest : array of shape (n_shuffles,)
-        The largest leak after each shuffle of the nuisance within classes.
-    """
-
-    leaks: Array
-    null_largest: Array
-
-    @property
-    def p_values(self) -> Array:
-        """For each column, the chance of so large a leak in *any* column if none leaks."""
-        as_large = self.null_largest >= self.leaks[:, None] - 1e-12
-        return np.asarray((1 + as_large.sum(axis=1)) / (1 + len(self.null_largest)))
-
-
-def leak_test(
-    X: ArrayLike,
-    y: ArrayLike,
-    nuisance: ArrayLike,
-    *,
-    n_shuffles: int = 199,
-    seed: int = 0,
-    n_jobs: int | None = None,
-) -> LeakTest:
-    """Measure the global leak of each column of `X`, and test the largest by permutation."""
+def column_leaks(
+    X: ArrayLike, y: ArrayLike, nuisance: ArrayLike, n_shuffles: int, seed: int
+) -> Array:
+    """Each column's leak from 0 to 1: as it is, and then after each shuffle within the classes."""
     values = check_array(X, **TABLE_FORMAT)
     labels = category_codes(y, "y", len(values))
     cells = sort_into_cells(labels, nuisance_codes(nuisance, len(values)))
-    table = encode(values, cells.order, pooled_groups(None, values.shape[1]), seed, n_jobs)
-    leaks = debiased_leaks(table, cells, n_shuffles, seed, n_jobs)
-    return LeakTest(leaks[0, np.argsort(table.source)], leaks[1:].max(axis=1))
+    table = encode(values, cells.order, pooled_groups(None, values.shape[1]), seed, -1)
+    return debiased_leaks(table, cells, n_shuffles, seed, -1)[:, np.argsort(table.source)]
 
 
 def debiased_leaks(

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import helmert
 from scipy.linalg.lapack import dgejsv
+from scipy.sparse import csr_array
 
+from analysis._arrays import Floats, Integers
 from analysis._errors import CheckError
-from analysis.spectral._arrays import Floats
 
 # Among standardised columns, a direction with less than this share of the largest variance is
 # rounding noise: float32 inputs leave about 1e-14, and the eigensolver about 1e-16.
@@ -25,6 +26,18 @@ def column_scales(features: Floats) -> Floats:
     centred = features - column_means(features)
     deviations = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(features))
     return np.where(deviations > 0, deviations, 1.0)
+
+
+def means_by(labels: Integers, count: int = 0) -> csr_array:
+    """A matrix that takes rows to the mean of each label, which is zero for one with no rows."""
+    sizes = np.bincount(labels, minlength=count)
+    rows = np.arange(len(labels))
+    return csr_array((1 / sizes[labels], (labels, rows)), (len(sizes), len(labels)))
+
+
+def within(features: Floats, cells: Integers) -> Floats:
+    """Each row less the mean of its cell."""
+    return np.asarray(features - (means_by(cells) @ features)[cells])
 
 
 def variances_and_axes(centred: Floats, scales: Floats | None = None) -> tuple[Floats, Floats]:
@@ -110,14 +123,7 @@ class Whitener:
         large as any other, while what rounding leaves of an erased one is still negligible.
         """
         mean = column_means(features)
-        return cls._of_axes(mean, *variances_and_axes(features - mean, scales), scales)
-
-    @classmethod
-    def of_covariance(cls, mean: Floats, covariance: Floats, scales: Floats) -> "Whitener":
-        return cls._of_axes(mean, *np.linalg.eigh(covariance / np.outer(scales, scales)), scales)
-
-    @classmethod
-    def _of_axes(cls, mean: Floats, variances: Floats, axes: Floats, scales: Floats) -> "Whitener":
+        variances, axes = variances_and_axes(features - mean, scales)
         real = variances > NOISE_FLOOR * variances.max(initial=1.0)
         return cls(mean, axes[:, real] / np.sqrt(variances[real]) / scales[:, None])
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from analysis._arrays import Floats, Integers, as_floats, as_readout
 from analysis._errors import InputError
-from analysis.spectral._arrays import Floats, as_features, as_mode_numbers, as_readout
 from analysis.spectral._covariance import column_means, principal_axes
 
 
@@ -46,15 +47,15 @@ class Modes:
 
     def coordinates(self, features: ArrayLike) -> Floats:
         """Each row's position along each mode, uₖ · (f − μ), as (n_samples, n_features)."""
-        return (as_features(features, len(self._mean)) - self._mean) @ self.directions.T
+        return (_as_features(features, len(self._mean)) - self._mean) @ self.directions.T
 
     def logits(self, features: ArrayLike, silenced: Iterable[int] = ()) -> Floats:
         """The logits without the terms of the `silenced` modes, as (n_samples, n_classes).
 
         A binary readout with one row gives one column.
         """
-        rows = as_features(features, len(self._mean))
-        cut = self.directions[as_mode_numbers(silenced, len(self._mean))]
+        rows = _as_features(features, len(self._mean))
+        cut = self.directions[_as_mode_numbers(silenced, len(self._mean))]
         terms = (rows - self._mean) @ cut.T @ (cut @ self._weight.T)
         return rows @ self._weight.T + self._bias - terms
 
@@ -64,8 +65,8 @@ class Modes:
         The readout cannot tell this from silencing: `logits(erase(F, k))` equals
         `logits(F, silenced=k)`. A readout fitted afterwards can.
         """
-        rows = as_features(features, len(self._mean))
-        cut = self.directions[as_mode_numbers(modes, len(self._mean))]
+        rows = _as_features(features, len(self._mean))
+        cut = self.directions[_as_mode_numbers(modes, len(self._mean))]
         return rows - (rows - self._mean) @ cut.T @ cut
 
 
@@ -100,7 +101,7 @@ def decompose(features: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = N
     >>> decompose(features, weight=[[1.0, 10.0]]).directions[0].round(6) + 0
     array([1., 0.])
     """
-    rows = as_features(features)
+    rows = _as_features(features)
     if len(rows) < 2:
         raise InputError(f"features needs at least 2 rows to have a covariance, not {len(rows)}.")
     readout = as_readout(weight, bias, rows.shape[1])
@@ -108,3 +109,33 @@ def decompose(features: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = N
     eigenvalues, axes = principal_axes(rows - mean)
     eigenvalues.flags.writeable = axes.flags.writeable = False
     return Modes(eigenvalues, axes.T, mean, *readout)
+
+
+def _as_features(values: ArrayLike, width: int | None = None) -> Floats:
+    """A matrix of shape (n_samples, width)."""
+    features = as_floats(values, "features")
+    if features.ndim != 2 or features.shape[1] == 0:
+        raise InputError(
+            f"features must have shape (n_samples, n_features), not {features.shape}. "
+            "Flatten each sample into one row."
+        )
+    if width is not None and features.shape[1] != width:
+        raise InputError(
+            f"features has {features.shape[1]} columns, but the modes were fitted on {width}. "
+            "Pass features from the same layer."
+        )
+    return features
+
+
+def _as_mode_numbers(modes: Iterable[int], count: int) -> Integers:
+    """Distinct mode numbers, each in range(count)."""
+    try:
+        numbers = np.asarray([np.asarray(mode).item() for mode in modes], dtype=object)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Give modes as a list of integers such as [0], not {modes!r}.") from error
+    for number in numbers:
+        if type(number) is not int:
+            raise InputError(f"A mode must be an integer, not {number!r}. List the modes' numbers.")
+        if not 0 <= number < count:
+            raise InputError(f"Mode {number} is out of range: modes run from 0 to {count - 1}.")
+    return np.unique(numbers.astype(np.int64))

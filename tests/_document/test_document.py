@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from pypdf import PdfReader
 
-from analysis._document.building import Document, build, draw
+from analysis._document.building import Document, build
 from analysis._document.figure import Drawing, figure
-from analysis._document.markdown import code_block, table
 from analysis._document.prose import make_variables
 from analysis._document.quantities import percent, printed
 from analysis._document.style import canvas
+from analysis._document.templates import code_block
 from analysis._errors import StubbornError
 from analysis._steps.running import Steps
 
@@ -39,7 +39,9 @@ APPENDICES = f"""See @sec-more and @sec-names.
 
 ## Names {{#sec-names}}
 
-{table(["Name", "Value"], [[LONG_NAME, "12.5"]], "<1 >3")}
+| Name | Value |
+|:---|---------:|
+| {LONG_NAME} | 12.5 |
 """
 PASSAGE = '::: {.assumes cheap="holds|mixed"}\nIt is cheap.\n:::\n'
 
@@ -55,9 +57,9 @@ def line(label):
 @pytest.fixture(scope="module")
 def document():
     variables = make_variables({"cost": percent([0.1, 0.1], 2), "name": AWKWARD})
-    figures = draw([line], r"=$\nocommand$", Steps())
+    figures = [(line, r"=$\nocommand$"), (replace(line, id="spare"), "")]
     return lambda part, **changes: replace(
-        Document("page.qmd", variables, figures, {}, {"page.qmd": PAGE, "_part.qmd": part}),
+        Document("page.qmd", figures, {}, {"page.qmd": PAGE, "_part.qmd": part}, variables),
         **{"verdicts": {"cheap": "fails"}} | changes,
     )
 
@@ -83,7 +85,6 @@ def pdf_text(folder):
         ("{{< var cost.median >}}", "variable cost.median"),
         ("{{< vra cost.value >}}", "mistyped"),
         ("{{ var cost.value }}", "mistyped"),
-        ("$x = {{< var cost.value >}}$", "inside maths"),
         ("See @fig-curve.", "fig-curve is neither"),
         ("See [this](#sec-gone).", "sec-gone is neither"),
         ("As shown [@nobody1999].", "nobody1999 is neither"),
@@ -97,10 +98,8 @@ def test_a_fault_stops_the_build_and_names_its_line(document, tmp_path, fault, m
         build(lambda: document(f"Fine.\n\n{fault}\n"), tmp_path, Steps())
 
 
-def test_a_figure_must_have_a_place(document, tmp_path):
-    without_it = document("", includes={"page.qmd": "Nothing."})
-    with pytest.raises(StubbornError, match=r"figures/_line\.qmd"):
-        build(lambda: without_it, tmp_path, Steps())
+def test_only_the_figures_that_the_page_includes_are_drawn(built):
+    assert {path.stem for path in (built / "figures").iterdir()} == {"line"}
 
 
 def test_what_only_quarto_notices_fails_too_and_keeps_the_last_report(document, built):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from analysis._document.prose import read_page
+from analysis._document.prose import assemble, read_page
 from analysis._paths import REPORT
 from analysis._replication.report import FIGURES
 
@@ -53,4 +53,4 @@ def test_a_typed_result_would_be_found(sentence, typed):
 
 def test_a_shortcode_in_a_code_block_is_not_followed():
     page = "````text\n```\n{{< include gone.qmd >}}\n````\nAfter."
-    assert [line.text for line in read_page({"page": page}, "page")][-3:] == ["", "", "After."]
+    assert assemble(read_page({"page": page}, "page"), {}, []) == page

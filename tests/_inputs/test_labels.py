@@ -10,6 +10,7 @@ from analysis._errors import InputError
 from analysis._inputs.arguments import as_column
 from analysis._inputs.embeddings import from_arrays
 from analysis._inputs.labels import MAX_CLASSES, doubts_about, read_labels
+from tests.words import cautions, notes
 
 
 def embedded(concept, task=None):
@@ -51,7 +52,7 @@ def test_numbers_read_alike_in_any_container(values):
 def test_a_missing_label_is_dropped_and_counted(gap):
     data = embedded(["cat", "cow", gap] * 2 + ["cat"])
     assert (data.nuisance.names, data.kept.tolist()) == (("cat", "cow"), [1, 1, 0, 1, 1, 0, 1])
-    assert data.notes == ("2 rows were dropped for having no value in 'concept'.",)
+    assert notes(data) == ["2 rows were dropped for having no value in 'concept'."]
 
 
 def test_a_missing_task_label_drops_its_row_too():
@@ -62,25 +63,25 @@ def test_a_missing_task_label_drops_its_row_too():
 def test_none_as_text_is_a_class_and_is_pointed_out():
     data = embedded(["None", "Mild"] * 2)
     assert data.nuisance.names == ("Mild", "None")
-    assert "'None' counts as one value" in data.notes[0]
+    assert "'None' counts as one value" in notes(data)[0]
 
 
 def test_labels_cut_to_their_first_letter_are_pointed_out():
-    assert "fillna" in embedded(list("cdn") * 2).notes[0]
-    assert embedded(list("yn") * 3).notes == ()
+    assert "fillna" in notes(embedded(list("cdn") * 2))[0]
+    assert notes(embedded(list("yn") * 3)) == []
 
 
 def test_a_shuffled_index_is_a_caution():
     features, concept = pd.DataFrame(np.eye(6)), pd.Series([0, 1] * 3)
-    assert from_arrays(features, concept).cautions == ()
-    assert "another order" in from_arrays(features, concept[::-1]).cautions[0]
+    assert cautions(from_arrays(features, concept)) == []
+    assert "another order" in cautions(from_arrays(features, concept[::-1]))[0]
 
 
 def test_rows_that_are_alike_only_by_their_labels_are_not_near_twins():
     random, speaker = np.random.default_rng(0), np.arange(600) // 10
     features = 9 * random.normal(size=(60, 8))[speaker] + random.normal(size=(600, 8))
-    assert from_arrays(features, speaker % 6, speaker // 6).cautions == ()
-    assert "near twin" in from_arrays(features, speaker % 2).cautions[0]
+    assert cautions(from_arrays(features, speaker % 6, speaker // 6)) == []
+    assert "near twin" in cautions(from_arrays(features, speaker % 2))[0]
 
 
 def test_the_record_pickles_whole():
@@ -119,5 +120,5 @@ def test_labels_that_name_no_classes_are_refused_with_the_cause(values, message)
 
 
 def test_ages_look_like_a_quantity_and_class_numbers_do_not():
-    assert "quantity, with 41 values" in next(doubts_about(pd.Series(range(18, 59)).repeat(2)))
+    assert next(doubts_about(pd.Series(range(18, 59)).repeat(2)))["count"] == 41
     assert not list(doubts_about(pd.Series(range(MAX_CLASSES)).repeat(2)))

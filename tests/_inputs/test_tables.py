@@ -9,9 +9,11 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 from analysis._errors import InputError
-from analysis.audits._shortcut.encoding import encode
-from analysis.audits._shortcut.inputs import TypedColumns, one_hot
+from analysis._inputs.dataset import Sample
+from analysis._inputs.values import typed_column
+from analysis.audits._shortcut.inputs import TypedColumns, encode, one_hot
 from tests.audits._shortcut.samples import diagnose, planted, prepared
+from tests.words import cautions, notes
 
 TABLE = planted(120)
 ROW = np.arange(120)
@@ -25,10 +27,16 @@ def test_a_patient_stays_on_one_side(in_index):
     assert data.columns == ["a", "b", "marker"]
 
 
+def encoded_alone(table):
+    rows, zeros = np.arange(len(table)), np.zeros(len(table), int)
+    typed = pd.DataFrame({name: typed_column(column) for name, column in table.items()})
+    return encode(Sample(zeros, zeros, rows, features=typed, table=table))
+
+
 def test_copies_stay_on_one_side_and_are_counted():
     data = prepared(pd.concat([TABLE, TABLE[:50]]))
     assert set(data.train.table["a"]).isdisjoint(data.test.table["a"])
-    assert data.notes[0].startswith("50 rows repeat")
+    assert notes(data)[0].startswith("50 rows repeat")
 
 
 def test_copies_are_one_subject_in_a_test_set_too():
@@ -58,7 +66,7 @@ def test_floats_that_differ_in_their_last_bit_give_the_same_split_and_matrix():
     nudged = table.assign(**np.nextafter(floats, ways).mask(floats == 0, 0))
     first, second = prepared(table), prepared(nudged)
     assert np.array_equal(first.scored, second.scored)
-    matrices = [encode(x.train.features) for x in (first, second)]
+    matrices = [encode(x.train) for x in (first, second)]
     np.testing.assert_allclose(*matrices, rtol=1e-14)
 
 
@@ -74,7 +82,7 @@ def test_scores_are_never_a_feature():
 
 def test_rows_of_a_few_categories_that_meet_by_chance_are_not_copies():
     data = prepared(planted(2000).round())
-    assert (data.rows.independent, data.notes) == (True, ())
+    assert (data.rows.independent, notes(data)) == (True, [])
 
 
 def test_spaces_round_a_level_and_zeros_after_a_label_change_nothing():
@@ -91,7 +99,7 @@ def test_a_continuous_nuisance_is_cut_into_stated_quantiles():
     data = prepared(TABLE.assign(site=ROW + 1.0))
     assert data.nuisance.names == ("≤ 30", "> 30, ≤ 60", "> 60, ≤ 90", "> 90")
     assert np.bincount(data.nuisance.codes).tolist() == [30] * 4
-    assert "taken for a quantity" in data.notes[0]
+    assert "taken for a quantity" in notes(data)[0]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +120,7 @@ def test_a_label_that_is_a_quantity_is_refused(values):
 
 
 def test_many_classes_numbered_from_zero_are_audited_with_a_caution():
-    [caution] = prepared(planted(600).assign(outcome=np.arange(600) % 30)).cautions
+    [caution] = cautions(prepared(planted(600).assign(outcome=np.arange(600) % 30)))
     assert "looks like a quantity" in caution
 
 
@@ -180,7 +188,7 @@ DAYS = [datetime.date(1970, 1, 1 + n) for n in range(3)]
 )
 def test_numbers_and_dates_of_any_dtype_are_one_feature(values):
     table = pd.DataFrame({7: values})
-    assert encode(table).to_numpy().tolist() == [[0], [1], [2]]
+    assert encoded_alone(table).to_numpy().tolist() == [[0], [1], [2]]
 
 
 @pytest.mark.parametrize("dtype", [object, "boolean", "bool[pyarrow]"])
@@ -192,7 +200,7 @@ def test_a_gap_does_not_turn_truth_values_into_text(dtype):
 def test_text_becomes_indicators_and_useless_columns_go():
     table = pd.DataFrame({"town": ["NA", " NA", None, None, "once"], "name": list("abcde"), "k": 1})
     table = table.iloc[[0, 1, 2, 3] * 5 + [4]]
-    encoded = encode(table)
+    encoded = encoded_alone(table)
     assert set(encoded.columns) == {"town"}
     assert encoded.to_numpy().argmax(axis=1).tolist() == [2, 2, 0, 0] * 5 + [1]
     steps = make_pipeline(TypedColumns(), one_hot()).fit(table)
@@ -201,8 +209,8 @@ def test_text_becomes_indicators_and_useless_columns_go():
 
 def test_numbers_keep_the_precision_that_they_need():
     seconds = pd.DataFrame({"seconds": 1_700_000_000 + np.arange(9)})
-    np.testing.assert_array_equal(encode(seconds), seconds)
-    assert encode(TABLE[["a"]].astype("f4")).to_numpy().dtype == np.float32
+    np.testing.assert_array_equal(encoded_alone(seconds), seconds)
+    assert encoded_alone(TABLE[["a"]].astype("f4")).to_numpy().dtype == np.float32
 
 
 def with_sex(*spellings):

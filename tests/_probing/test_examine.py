@@ -3,16 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix
 
+from analysis._arrays import one_row_per_class
 from analysis._errors import CheckError, InputError
 from analysis._probing.cuts import concentration, expand, measure_truncation
-from analysis._probing.forgetting import forgetting_counts
 from analysis._probing.probes import fit_linear
-from analysis._probing.problem import Problem, Rows, one_row_per_class
-from analysis._probing.results import examine
-from analysis._probing.scores import balanced_accuracy, lower_limit, share_left
+from analysis._probing.problem import Problem, Rows
+from analysis._probing.results import examine, forgetting_counts
+from analysis._scores import balanced_accuracy, share_left
 from analysis.spectral import decompose
 
 WIDTH = 16
@@ -173,14 +172,3 @@ def test_always_guessing_the_commoner_class_scores_chance():
 
 def test_halfway_to_chance_is_half_left_for_any_number_of_classes():
     assert share_left(75.0, 100, 2) == share_left(50.0, 90, 10) == 50
-
-
-def test_the_lower_limit_on_equal_classes_is_the_exact_binomial_one():
-    exact = binomtest(45, 60, alternative="greater").proportion_ci().low
-    assert lower_limit(75, np.array([30, 30])) == pytest.approx(100 * exact)
-
-
-def test_the_lower_limit_holds_for_the_best_of_several_on_unequal_classes():
-    sizes = np.array([8, 300])
-    scores = 100 * (np.random.default_rng(0).binomial(sizes, 0.5, (2000, 4, 2)) / sizes).mean(2)
-    assert 0 < np.mean([lower_limit(best, sizes, 4) > 50 for best in scores.max(1)]) <= 0.05

@@ -78,13 +78,13 @@ def test_a_probe_that_runs_out_of_iterations_still_answers(shifted, monkeypatch,
 
 
 def test_a_fitted_readout_works_on_the_raw_features(shifted):
-    weight, bias = fit_readout(shifted, LABELS, column_scales(shifted))
-    assert ((shifted @ weight.T + bias > 0).ravel() == LABELS).all()
+    weight, bias = fit_readout(Rows(shifted, LABELS), fit_linear)
+    assert ((shifted @ weight.T + bias).argmax(axis=1) == LABELS).all()
 
 
 def test_no_readout_is_fitted_to_constant_features():
-    with pytest.raises(ValueError, match="constant"):
-        fit_readout(np.ones((len(LABELS), 2)), LABELS, np.ones(2))
+    with pytest.raises(ValueError, match="same features"):
+        fit_readout(Rows(np.ones((len(LABELS), 2)), LABELS), fit_linear)
 
 
 def test_leace_is_the_closed_form_projection(noise):

@@ -3,19 +3,21 @@
 import json
 import shutil
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from analysis._document.claims import Finding, Number, Statement, judge
+from analysis._document.claims import Finding, Number, Statement
 from analysis._document.json_files import quantities_json, to_json
 from analysis._document.output import write_files
 from analysis._document.quantities import percent, setting, statement
 from analysis._errors import InputError
 from analysis._paths import PUBLISHED
-from analysis._replication.study import Judged, claims_json
+from analysis._replication.study import FinishedStudy
 from analysis._replication.verify import verify
+from analysis._replication.watch.study import WATCH
 from analysis.cli import app
 
 STUDIES = {
@@ -38,12 +40,12 @@ CLAIMS = [
 @pytest.fixture
 def build(tmp_path):
     results = STUDIES["surgery"] | STUDIES["forest"]
-    judged = [Judged(each, results[each.id], judge(each, results[each.id])) for each in CLAIMS]
+    finished = FinishedStudy(replace(WATCH, claims=CLAIMS), None, results)
     header = {"version": "9.0.0", "profile": "full"}
     studies = {name: quantities_json(quantities) for name, quantities in STUDIES.items()}
     files = {
         "results.json": to_json({**header, "studies": studies}),
-        "claims.json": to_json({**header, "claims": claims_json(judged)}),
+        "claims.json": to_json({**header, "claims": finished.claims(draft=False)}),
     }
     for folder in ("published", "build"):
         write_files(tmp_path / folder, files)

@@ -7,7 +7,7 @@ from scipy.stats import binomtest, norm
 
 from analysis._probing.probes import fit_boosted_trees, fit_linear, fit_neighbours, fit_perceptron
 from analysis._probing.problem import Rows
-from analysis._probing.scores import balanced_accuracy
+from analysis._scores import balanced_accuracy
 from analysis.erasers import MergingEraser
 from analysis.erasers._merging import recovery_bound
 

@@ -5,9 +5,10 @@ import pytest
 from scipy.stats import entropy
 from sklearn.metrics import mutual_info_score
 
+from analysis.audits._shortcut.leaks import among_all_columns
 from analysis.forest import FeedbackForestClassifier, joint_weights
 from analysis.forest._cells import sort_into_cells
-from analysis.forest._leaks import leak_test, raw_leaks
+from analysis.forest._leaks import column_leaks, raw_leaks
 from analysis.forest._table import encode, pooled_groups
 
 
@@ -68,21 +69,25 @@ def test_debiasing_removes_what_small_cells_add():
     X = np.random.default_rng(0).normal(size=(100, 40))
     y, z = np.repeat(np.arange(10), 10), np.tile([0, 0, 0, 0, 0, 0, 1, 2, 3, 4], 10)
     assert raw(X, y, z).mean() > 0.5
-    assert leak_test(X, y, z).leaks.mean() < 0.03
+    assert column_leaks(X, y, z, 199, 0)[0].mean() < 0.03
 
 
 def test_only_the_planted_column_is_significant(shortcut):
-    assert np.flatnonzero(leak_test(*shortcut).p_values <= 0.05).tolist() == [0]
+    assert np.flatnonzero(among_all_columns(column_leaks(*shortcut, 199, 0)) <= 0.05).tolist() == [
+        0
+    ]
 
 
 def test_p_values_are_uniform_when_nothing_leaks(make_shortcut):
     tables = (make_shortcut(n_rows=90, agreement=0.6, seed=seed) for seed in range(200))
-    p = np.array([leak_test(X[:, 1:], y, z, n_shuffles=19).p_values.min() for X, y, z in tables])
+    p = np.array(
+        [among_all_columns(column_leaks(X[:, 1:], y, z, 19, 0)).min() for X, y, z in tables]
+    )
     assert [np.mean(p <= 0.1), np.mean(p <= 0.5)] == pytest.approx([0.1, 0.5], abs=0.07)
 
 
 def test_the_seed_fixes_the_null(shortcut):
-    one, again, other = (leak_test(*shortcut, seed=seed).null_largest for seed in (0, 0, 1))
+    one, again, other = (column_leaks(*shortcut, 19, seed)[1:] for seed in (0, 0, 1))
     assert np.array_equal(one, again)
     assert not np.array_equal(one, other)
 
@@ -91,4 +96,4 @@ def test_the_forest_audits_the_same_leak(shortcut):
     X, y, z = shortcut
     forest = FeedbackForestClassifier(1, diagnostic="global", max_features=None, random_state=0)
     root = forest.fit(X, y, nuisance=z).split_audit().iloc[0]
-    assert root["gini_leak"] == pytest.approx(leak_test(X, y, z).leaks[0], abs=0.02)
+    assert root["gini_leak"] == pytest.approx(column_leaks(X, y, z, 199, 0)[0, 0], abs=0.02)

@@ -15,7 +15,7 @@ from safetensors import safe_open
 
 from analysis._errors import InputError
 from analysis._inputs import limits
-from analysis._inputs.arguments import as_column, unwrapped
+from analysis._inputs.arguments import as_column, as_matrix, unwrapped
 from analysis._inputs.files.formats import PICKLES, reading
 from analysis._inputs.names import fold, match_name, quote
 
@@ -41,12 +41,7 @@ def read_arrays(path: Path, most_columns: int | None = None) -> Mapping[str, NDA
 def read_matrix(path: Path, asked: Collection[str]) -> list[pd.Series]:
     """The arrays that are `asked` for, then a column for each of those of `features`."""
     arrays = read_arrays(path)
-    matrix = arrays["features"]
-    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf" or not matrix.size:
-        raise InputError(
-            f"The array 'features' in {path.name} must hold real numbers, in rows and columns, "
-            f"but has type {matrix.dtype} and shape {matrix.shape}."
-        )
+    matrix = as_matrix(arrays["features"], f"The array 'features' in {path.name}")
     matrix = matrix.astype(np.float32 if np.can_cast(matrix.dtype, "f4") else float, copy=False)
     columns: dict[str, Any] = {f"feature {place}": values for place, values in enumerate(matrix.T)}
     features = set(map(fold, columns))

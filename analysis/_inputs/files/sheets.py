@@ -21,12 +21,12 @@ from openpyxl.worksheet.cell_range import CellRange
 from analysis._inputs import limits
 from analysis._inputs.files.delimited import TOP_ROWS, Line, find_header, read_grid
 from analysis._inputs.files.formats import reading
-from analysis._inputs.names import quote
+from analysis._inputs.names import Remark, remark
 
 
 def read_sheet(
     path: Path, expected: Collection[str], decimal: str
-) -> tuple[list["pd.Series[str]"], list[str]]:
+) -> tuple[list["pd.Series[str]"], list[Remark]]:
     """The first visible sheet with most of the `expected` names, and a note if there are others.
 
     A hidden sheet is read only if no visible one has any of them.
@@ -51,7 +51,7 @@ def read_sheet(
         # A sheet stores no empty cells at the end of a row.
         width = max((len(cells) for _, cells in top), default=0)
         padded = ((n, cells + [""] * (width - len(cells))) for x in (top, rows) for n, cells in x)
-        note = f"Of the workbook's sheets, only {quote(sheet.title)} was read."
+        note = remark("one sheet", name=sheet.title)
         return read_grid(padded, expected, path.name), [note] if workbook.worksheets[1:] else []
 
 

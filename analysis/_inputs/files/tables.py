@@ -1,7 +1,5 @@
 """A user's file, in any format, as a DataFrame, and the command's files as a `Dataset`."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
@@ -23,7 +21,7 @@ from analysis._inputs.files.columns import CellError, Use, typed
 from analysis._inputs.files.delimited import read_delimited
 from analysis._inputs.files.formats import format_of
 from analysis._inputs.files.sheets import read_sheet
-from analysis._inputs.names import fold, listing, match_name, naming_flags, quote
+from analysis._inputs.names import Remark, fold, match_name, naming_flags, quote, remark
 from analysis._inputs.values import TEXT, spell
 
 # What pandas calls an index that was saved, read back as a column, and saved again.
@@ -36,7 +34,7 @@ _USE_AS_IN_TRAINING: dict[str, Use] = {"b": "feature", **dict.fromkeys("iufM", "
 @dataclass(frozen=True)
 class TableFile:
     frame: pd.DataFrame  # numbers, dates, truth values and text, with NaN or NaT for a gap
-    notes: tuple[str, ...]  # what was left out or assumed; never the file's name
+    remarks: tuple[Remark, ...]  # never with the file's name
 
 
 @naming_flags()
@@ -64,10 +62,10 @@ def from_files(
     )
     ours = read(path)
     if test is None:
-        return from_table(ours.frame, source=path.name, **options).noting(*ours.notes)
+        return from_table(ours.frame, source=path.name, **options).noting(*ours.remarks)
     theirs = read(test, like=ours)
     data = from_table(ours.frame, theirs.frame, source=path.name, test_source=test.name, **options)
-    return data.noting(*ours.notes, *(f"Test set: {note}" for note in theirs.notes))
+    return data.noting(*ours.remarks, *(each | {"in_test": True} for each in theirs.remarks))
 
 
 def read_table(
@@ -93,12 +91,12 @@ def read_table(
     if decimal not in {".", ","}:
         raise InputError(f"--decimal must be '.' or ',', not {quote(decimal)}.")
     kind, known = format_of(path), pd.DataFrame() if like is None else like.frame
-    notes: list[str] = []
+    remarks: list[Remark] = []
     saved_index: list[str] = []
     if kind == "text":
         stored = read_delimited(path, roles, delimiter, encoding)
     elif kind == "workbook":
-        stored, notes = read_sheet(path, roles, decimal)
+        stored, remarks = read_sheet(path, roles, decimal)
     elif kind == "arrays":
         stored = read_matrix(path, roles)
     else:
@@ -118,7 +116,7 @@ def read_table(
         uses |= dict.fromkeys(find([str(name)], optional=True), use)
     uses |= dict.fromkeys(find(text, optional=bool(like)) | (ignored - in_role), "text")
     if index := [name for name in _index_columns(named, saved_index) if name not in uses]:
-        notes.append(f"The saved index is not a feature: {listing(index)} was left out.")
+        remarks.append(remark("saved index", columns=index))
 
     arrays = {}
     for name in (name for name in named if name not in index):
@@ -133,7 +131,7 @@ def read_table(
             ) from None
     if (frame := pd.DataFrame(arrays)).empty:
         raise InputError(f"{path.name} has no rows below its header. Export it again.")
-    return TableFile(frame, tuple(notes))
+    return TableFile(frame, tuple(remarks))
 
 
 def _by_name(stored: list[pd.Series], source: str) -> dict[str, pd.Series]:

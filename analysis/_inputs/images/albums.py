@@ -19,7 +19,7 @@ from analysis._inputs.categories import Categories
 from analysis._inputs.files.arrays import read_arrays
 from analysis._inputs.images.pixels import FORMATS, MAX_IMAGES, MAX_PIXELS_IN_ONE, Album
 from analysis._inputs.labels import read_labels, stacked
-from analysis._inputs.names import listing
+from analysis._inputs.names import listing, remark
 from analysis._paths import MANIFEST
 
 _ENDINGS = {end for end, kind in Image.registered_extensions().items() if kind in FORMATS}
@@ -43,7 +43,6 @@ _NAMINGS = """Name the arrays in one of these ways:
     images, labels, and perhaps test_images, test_labels
     train_images, train_labels, and perhaps the same with val_ and test_
     x_train, y_train, x_test, y_test"""
-_JOINED = "The validation images joined the training images."
 
 Parts = tuple[str, ...]
 Branch = Mapping[Parts, Parts]  # some folders, each with the part of its path that is still to read
@@ -68,20 +67,17 @@ def read_folder(folder: Path) -> Album:
     classes = [places[parts[:-1]][0] for _, parts in kept]
     names = sorted(set(classes), key=lambda name: (len(name) if name.isdecimal() else np.inf, name))
 
-    notes = []
-    if strays := sorted(map("/".join, found.keys() - {parts for _, parts in kept})):
-        notes.append(
-            f"These are not images in a class's folder, and were left out: {listing(strays, 3)}."
-        )
+    strays = sorted(map("/".join, found.keys() - {parts for _, parts in kept}))
+    remarks = [remark("stray files", names=strays)] if strays else []
     if any(split == "validation" for _, split in places.values()):
-        notes.append(_JOINED)
+        remarks.append(remark("validation joined"))
     return Album(
         images=[found[parts] for _, parts in kept],
         origins=["/".join(parts) for _, parts in kept],
         labels=Categories("class", tuple(names), np.array(list(map(names.index, classes)))),
         nuisance=None,
         n_test=sum(is_test for is_test, _ in kept),
-        notes=notes,
+        remarks=remarks,
     )
 
 
@@ -181,18 +177,17 @@ def read_archive(path: Path) -> Album:
         kind: _column(arrays, {used[kind][split]: len(parts[split]) for split in splits})
         for kind in used.keys() - {"images"}
     }
-    notes = []
-    if unused := [x for x in arrays if not any(x in each.values() for each in used.values())]:
-        notes.append(f"These arrays were not used: {listing(unused, 5)}.")
+    unused = [x for x in arrays if not any(x in each.values() for each in used.values())]
+    remarks = [remark("unused arrays", names=unused)] if unused else []
     if "validation" in splits:
-        notes.append(_JOINED)
+        remarks.append(remark("validation joined"))
     return Album(
         images=[image for images in parts.values() for image in images],
         origins=[f"{used['images'][x]}[{row}]" for x in splits for row in range(len(parts[x]))],
         labels=columns["labels"],
         nuisance=columns.get("nuisance"),
         n_test=len(parts.get("test", ())),
-        notes=notes,
+        remarks=remarks,
     )
 
 

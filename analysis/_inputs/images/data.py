@@ -1,4 +1,4 @@
-"""The images that a table's `data` names: read, checked and split."""
+"""The images or features that a table's `data` names: read, checked and split."""
 
 import hashlib
 import json
@@ -10,15 +10,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from analysis._arrays import Floats, Integers, Readout
+from analysis._categories import number_rows
 from analysis._errors import InputError
 from analysis._inputs.categories import Categories
+from analysis._inputs.embeddings import from_file
+from analysis._inputs.files.arrays import read_arrays
 from analysis._inputs.images.albums import read_archive, read_folder
-from analysis._inputs.images.pixels import WHITE, Album, Photos, thumbnails
+from analysis._inputs.images.pixels import MAX_IMAGES, WHITE, Album, Photos, thumbnails
 from analysis._inputs.limits import MAX_LABEL_LENGTH, check_limit
-from analysis._inputs.names import fold, listing, quote
-from analysis._inputs.rows import SEED, Indices, hold_out, number_pairs
+from analysis._inputs.names import Remark, fold, listing, quote, remark
+from analysis._inputs.rows import SEED, hold_out, number_pairs
 from analysis.datasets._bundled import Collection, Images
 from analysis.datasets._images import ImageSet, Nuisance, Source, image_set
 
@@ -27,14 +30,17 @@ BUNDLED: dict[str, Collection] = {"fashion-mnist": "fashion_mnist", "mnist": "mn
 MAX_CLASSES = 50  # and as many levels of a nuisance
 MIN_TRAINING_IMAGES = 10  # of each class, not counting copies
 TESTED_ONE_IN = 5  # unless the user has set test images aside
+MAX_WIDTH = 4_096  # of features, whose modes are a square matrix of this side
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Data:
-    source: Source
+    source: Source  # features that came without images have images of no pixels
     digest: str
     test_origins: tuple[str, ...] = ()  # where each of a user's test images came from
-    notes: tuple[str, ...] = ()  # what reading changed or left out
+    remarks: tuple[Remark, ...] = ()
+    features: Floats | None = None  # of the training rows, and then the test's
+    readout: Readout | None = None
 
     def record(self) -> dict[str, Any]:
         """For results.json."""
@@ -54,17 +60,51 @@ class Data:
 
 def read_data(name: str, folder: Path) -> Data:
     """`name` is that of a bundled set, or a path from `folder`."""
-    data, _, resizing = _read(name, folder)
-    return replace(data, notes=(*data.notes, *resizing))
+    return _read(name, folder)[0]
 
 
 def read_photos(name: str, folder: Path) -> tuple[Data, Photos]:
     """The same, and beside it the images as they are stored, in the order of its rows."""
-    data, photos, _ = _read(name, folder)
+    data, photos = _read(name, folder)
     digest = hashlib.sha256(data.digest.encode())
     for each in photos.stored:
         digest.update(each.read_bytes() if isinstance(each, Path) else each.tobytes())
-    return data, replace(photos, digest=digest.hexdigest())
+    remarks = tuple(each for each in data.remarks if each["kind"] != "resized")
+    return replace(data, remarks=remarks), replace(photos, digest=digest.hexdigest())
+
+
+def read_features(name: str, folder: Path) -> Data | None:
+    """Someone's features of the rows, with any images and readout. None for other data."""
+    path = _path(name, folder)
+    is_arrays = path.suffix.lower() in {".npz", ".safetensors"} and path.is_file()
+    if not (is_arrays and "features" in (arrays := read_arrays(path))):
+        return None
+    data, subject = from_file(path, besides=["images"]), quote(name)
+    width, remarks = data.train.features.shape[1], list(data.remarks)
+    check_limit(subject, width, "features in a row", MAX_WIDTH, "Pool them, or keep fewer.")
+    check_limit(subject, len(data.kept), "rows", MAX_IMAGES, "Use a sample of them.")
+    _check_names(subject, data.label, "classes")
+    _check_classes(subject, data.label.names, data.train.labels, data.test.labels, "rows")
+    pixels = np.empty((len(data.kept), 0, 0, 0), np.uint8)
+    if "images" in arrays or "test_images" in arrays:
+        small = thumbnails(subject, read_archive(path))
+        if len(small.pixels) != len(pixels):
+            raise InputError(f"{subject} must have an image for each row of features, or none.")
+        pixels, remarks = small.pixels, [*remarks, *small.remarks]
+    if not data.outside_test:
+        remarks.append(remark("held out", share="third"))
+
+    # The study takes runs of rows as fair samples, and a file is often sorted by class.
+    generator, parts, features = np.random.default_rng(SEED), [], []
+    for sample, chosen in (data.train, data.training), (data.test, data.scored):
+        order = generator.permutation(len(sample))
+        own = pixels[np.flatnonzero(data.kept)[chosen][order]]
+        parts.append(Images(own.reshape(len(own), -1), sample.labels[order]))
+        features.append(sample.features[order])
+    _, height, width, channels = pixels.shape
+    images = ImageSet(parts[0], parts[1], (height, width, channels), data.label.names)
+    digest = _digest(images, *features, *(data.readout or ()))
+    return Data(images, digest, (), tuple(remarks), np.vstack(features), data.readout)
 
 
 def check_draft(source: Source, size: int) -> None:
@@ -78,14 +118,18 @@ def check_draft(source: Source, size: int) -> None:
         )
 
 
-def _read(name: str, folder: Path) -> tuple[Data, Photos, Sequence[str]]:
-    path = folder / os.path.expanduser(name)  # noqa: PTH111 - pathlib's raises for ~unknown
+def _path(name: str, folder: Path) -> Path:
+    return folder / os.path.expanduser(name)  # noqa: PTH111 - pathlib's raises for ~unknown
+
+
+def _read(name: str, folder: Path) -> tuple[Data, Photos]:
+    path = _path(name, folder)
     if collection := BUNDLED.get(fold(name).replace("_", "-")):
-        twin = f"{quote(name)} is the bundled set. For the folder of that name, write './{name}'."
-        data = Data(collection, _digest(collection), notes=(twin,) if path.exists() else ())
+        remarks = (remark("bundled", name=name),) if path.exists() else ()
+        data = Data(collection, _digest(collection), remarks=remarks)
         images = image_set(collection)
         parts = (part.features.reshape(-1, *images.shape) for part in (images.train, images.test))
-        return data, Photos([x for part in parts for x in part], {"bytes": (0, WHITE)}), ()
+        return data, Photos([x for part in parts for x in part], {"bytes": (0, WHITE)})
     if not path.exists():
         raise InputError(
             f"There is no file or folder at {path}. `data` takes {listing(list(BUNDLED))}, or the "
@@ -94,7 +138,7 @@ def _read(name: str, folder: Path) -> tuple[Data, Photos, Sequence[str]]:
     return _decoded(quote(name), read_folder(path) if path.is_dir() else read_archive(path))
 
 
-def _decoded(subject: str, album: Album) -> tuple[Data, Photos, Sequence[str]]:
+def _decoded(subject: str, album: Album) -> tuple[Data, Photos]:
     labels, nuisance = album.labels, album.nuisance
     _check_names(subject, labels, "classes")
     if nuisance:
@@ -102,15 +146,17 @@ def _decoded(subject: str, album: Album) -> tuple[Data, Photos, Sequence[str]]:
     small = thumbnails(subject, album)
     n_images, height, width, channels = small.pixels.shape
     features = small.pixels.reshape(n_images, -1)
-    originals = _originals(features)
+    copies = number_rows(features)
+    originals = np.unique(copies, return_index=True)[1][copies]  # the first with the same pixels
     train, test = _train_and_test(album, originals)
-    _check_classes(subject, labels, np.unique(originals[train]), test)
+    distinct = labels.codes[np.unique(originals[train])]
+    _check_classes(subject, labels.names, distinct, labels.codes[test], "images")
 
-    notes = [*album.notes, *small.notes]
+    remarks = [*album.remarks, *small.remarks]
     if not album.n_test:
-        notes.append("A fifth of each class was drawn at random for the test.")
-    if seen := np.isin(originals[test], originals[train]).sum():
-        notes.append(f"{seen:,} test images are copies of training images, which flatters scores.")
+        remarks.append(remark("held out", share="fifth"))
+    if seen := int(np.isin(originals[test], originals[train]).sum()):
+        remarks.append(remark("seen rows", count=seen, of=len(test)))
     images = ImageSet(
         train=Images(features[train], labels.codes[train]),
         test=Images(features[test], labels.codes[test]),
@@ -120,19 +166,12 @@ def _decoded(subject: str, album: Album) -> tuple[Data, Photos, Sequence[str]]:
     if nuisance:
         levels = Nuisance(nuisance.names, nuisance.codes[train], nuisance.codes[test])
         images = replace(images, nuisance=levels)
-    data = Data(images, _digest(images), tuple(album.origins[row] for row in test), tuple(notes))
+    data = Data(images, _digest(images), tuple(album.origins[row] for row in test), tuple(remarks))
     stored = [album.images[row] for row in (*train, *test)]
-    return data, Photos(stored, small.spans), small.resizing
+    return data, Photos(stored, small.spans)
 
 
-def _originals(features: NDArray[np.uint8]) -> Indices:
-    """For each image, the first that has the same pixels."""
-    first: dict[bytes, int] = {}
-    digests = (hashlib.sha256(image.tobytes()).digest() for image in features)
-    return np.array([first.setdefault(digest, row) for row, digest in enumerate(digests)])
-
-
-def _train_and_test(album: Album, originals: Indices) -> tuple[Indices, Indices]:
+def _train_and_test(album: Album, originals: Integers) -> tuple[Integers, Integers]:
     """Any run of the training rows has each group in proportion. Copies stay together."""
     labels, rows = album.labels.codes, np.arange(len(originals))
     pairs = number_pairs(labels, album.nuisance.codes) if album.nuisance else labels
@@ -162,28 +201,30 @@ def _check_names(subject: str, column: Categories, kind: str) -> None:
     check_limit(subject, longest, "characters in a name", MAX_LABEL_LENGTH, "Shorten it.")
 
 
-def _check_classes(subject: str, labels: Categories, train: Indices, test: Indices) -> None:
-    counts = (
-        np.bincount(labels.codes[rows], minlength=len(labels.names)) for rows in (train, test)
-    )
-    for name, n_train, n_test in zip(labels.names, *counts, strict=True):
+def _check_classes(
+    subject: str, names: Sequence[str], train: Integers, test: Integers, unit: str
+) -> None:
+    counts = (np.bincount(labels, minlength=len(names)) for labels in (train, test))
+    for name, n_train, n_test in zip(names, *counts, strict=True):
         if n_train < MIN_TRAINING_IMAGES or not n_test:
             raise InputError(
-                f"In {subject}, the class {quote(name)} has {n_train} different images for "
+                f"In {subject}, the class {quote(name)} has {n_train} different {unit} for "
                 f"training and {n_test} for the test. Each class needs {MIN_TRAINING_IMAGES} and "
-                "one: add images, or leave the class out."
+                f"one: add {unit}, or leave the class out."
             )
 
 
-def _digest(source: Source) -> str:
+def _digest(source: Source, *more: Floats) -> str:
     """Of all that a study sees, and so the same for the same images in any file format."""
     images = image_set(source)
     nuisance = images.nuisance
     names = images.shape, images.class_names, nuisance and nuisance.names, len(images.test.labels)
     digest = hashlib.sha256(json.dumps(names).encode())
     for part in (images.train, images.test):
-        digest.update(part.features.data)
+        digest.update(part.features.ravel().data)
         digest.update(part.labels.astype("<i8").data)
     for levels in (nuisance.train, nuisance.test) if nuisance else ():
         digest.update(levels.astype("<i8").data)
+    for array in more:
+        digest.update(array.tobytes())
     return digest.hexdigest()

@@ -18,7 +18,7 @@ from analysis._errors import InputError
 from analysis._inputs.categories import Categories
 from analysis._inputs.files.formats import reading
 from analysis._inputs.limits import check_limit
-from analysis._inputs.names import quote
+from analysis._inputs.names import Remark, quote, remark
 
 # Pillow knows more formats, but opens some of them by running other programs.
 FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
@@ -49,15 +49,14 @@ class Album:
     labels: Categories
     nuisance: Categories | None
     n_test: int  # 0 unless the user has set some aside
-    notes: Sequence[str]
+    remarks: Sequence[Remark]
 
 
 @dataclass(frozen=True)
 class Thumbnails:
     pixels: NDArray[np.uint8]  # (image, row, column, channel), with one channel if they are grey
     spans: Spans
-    notes: Sequence[str]
-    resizing: Sequence[str]  # more notes, for a study that sees no other size
+    remarks: Sequence[Remark]
 
 
 @dataclass(frozen=True)
@@ -91,10 +90,12 @@ def thumbnails(subject: str, album: Album) -> Thumbnails:
         small.append((_depth(image), _resized(image, kept_size(*image.shape[:2]))))
     channels = max(image.shape[2] for _, image in small)
     in_color_files = channels > 1 and isinstance(album.images[0], Path)
-    spans, notes = {}, []
+    spans, remarks = {}, []
     for depth, values_by_origin in samples.items():
-        spans[depth], note = _span(subject, values_by_origin, in_color_files and depth == "bytes")
-        notes += note
+        spans[depth], rescaled = _span(
+            subject, values_by_origin, in_color_files and depth == "bytes"
+        )
+        remarks += rescaled
 
     sides = zip(*(image.shape[:2] for _, image in small), strict=True)
     height, width = kept_size(*map(statistics.median_low, sides))
@@ -109,14 +110,10 @@ def thumbnails(subject: str, album: Album) -> Thumbnails:
     if (pixels == pixels[..., :1]).all():
         pixels = np.ascontiguousarray(pixels[..., :1])
 
-    resizing, size = [], f"{width} × {height} pixels"
-    if len(first_of_size) > 1:
-        one, another, *_ = map(quote, first_of_size.values())
-        differ = f"The images differ in size, as {one} and {another} do"
-        resizing = [f"{differ}, so all were resized to {size}, whatever their shape."]
-    elif (height, width) not in first_of_size:
-        resizing = [f"The images were scaled down to {size}."]
-    return Thumbnails(pixels, spans, notes, resizing)
+    if list(first_of_size) != [(height, width)]:
+        unlike = list(first_of_size.values())[:2]
+        remarks.append(remark("resized", width=width, height=height, unlike=unlike))
+    return Thumbnails(pixels, spans, remarks)
 
 
 def decode(stored: Stored, draft: bool = False) -> Pixels:
@@ -187,7 +184,7 @@ def _depth(image: Pixels) -> str:
 
 def _span(
     subject: str, samples: Mapping[str, Pixels], in_color_files: bool
-) -> tuple[tuple[float, float], list[str]]:
+) -> tuple[tuple[float, float], list[Remark]]:
     """A usual range if the brightest pixel reaches a quarter of it, or else their own."""
     values = np.unique(np.concatenate(list(samples.values()))).astype(float)
     low, high = float(values[0]), float(values[-1])
@@ -221,7 +218,7 @@ def _span(
             f"{first:.4g} to {last:.4g}. On that scale the images would look blank. Replace it if "
             "it marks missing data, or else clip the values or take their logarithms."
         )
-    return (low, high), [f"Pixels from {low:g} to {high:g} were rescaled to run from 0 to {WHITE}."]
+    return (low, high), [remark("rescaled", low=low, high=high)]
 
 
 def _as_bytes(image: Pixels, span: tuple[float, float]) -> NDArray[np.uint8]:

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from analysis._document.figure import Drawing, figure
-from analysis._document.marks import PUBLISHED_MARK, bar_with_seeds, name_rows
+from analysis._document.marks import PUBLISHED_MARK, bar_with_seeds, name_rows, seed_table
 from analysis._document.style import (
     BLUE,
     FAINT,
@@ -46,7 +46,8 @@ CLAIMED = ("mode1-cut", "random-direction-cut", "energy-matched-control", "proto
     assumes={"matched-noise-costs-more": "holds"},
 )
 def cut_costs(results: ModeResults) -> Drawing:
-    data = results.table(lambda run: run.modes[["mode", *SERIES, "heaviest_feature_deleted"]])
+    columns = ["mode", *SERIES, "heaviest_feature_deleted"]
+    data = seed_table(results.seeds, (run.modes[columns] for run in results.runs))
     static = canvas(3.2, narrow_height=4.2)
     first, every = static.subfigures(2, height_ratios=[1, 1.2], squeeze=False).flat
     _draw_first_mode(first.subplots(), data[data["mode"] == 1], results)

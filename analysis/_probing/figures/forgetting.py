@@ -6,9 +6,17 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from analysis._arrays import Floats
 from analysis._document.figure import Drawing, figure
 from analysis._document.marks import DASHED, PUBLISHED_MARK, band, doubling_axis, seed_table
-from analysis._document.panels import add_slider, published_points
+from analysis._document.panels import (
+    add_slider,
+    curves,
+    level_line,
+    over_seeds,
+    published_points,
+    step_axis,
+)
 from analysis._document.style import (
     BLUE,
     INK,
@@ -20,8 +28,7 @@ from analysis._document.style import (
 )
 from analysis._probing.figures.layouts import pair_name
 from analysis._probing.results import ModeResults
-from analysis._probing.scores import share_left
-from analysis.spectral._arrays import Floats
+from analysis._scores import share_left
 
 FIRST_STEP = 5  # where the post reads its curve
 TITLES = {"": "Accuracy of a linear probe (%)", "_left": "Share left of its lead over chance (%)"}
@@ -68,20 +75,20 @@ def forgetting(results: ModeResults) -> Drawing:
         ),
     )
     # The prefix also keeps a name that starts with an underscore in matplotlib's legend.
-    curves = [
+    shown = [
         ForgettingCurve(
             "pair", f"Pair: {pair_name(results)}", VERMILION, "o", 2, "refit-after-silencing"
         )
     ]
     if n_classes > 2:
-        curves.append(
+        shown.append(
             ForgettingCurve(
                 "task", f"All {n_classes} classes", BLUE, "s", n_classes, "network-accuracy"
             )
         )
 
     static, (plain, fair) = side_by_side(2.45, [1, 1])
-    for curve in curves:
+    for curve in shown:
         for axes, scale in zip((plain, fair), TITLES, strict=True):
             line = {"marker": curve.marker, "label": curve.label}
             band(axes, data[curve.column + scale], data.modes_erased, curve.color, **line)
@@ -99,7 +106,7 @@ def forgetting(results: ModeResults) -> Drawing:
         axes.grid(axis="y")
     handles = plain.get_legend_handles_labels()
     static.legend(*handles, loc="outside lower center", ncols=1 if is_narrow() else 3)
-    return Drawing(static, data, _panel(results, data, curves))
+    return Drawing(static, data, _panel(results, data, shown))
 
 
 def _left(scores: Floats, choices: int) -> Floats:
@@ -108,61 +115,29 @@ def _left(scores: Floats, choices: int) -> Floats:
 
 
 def _panel(
-    results: ModeResults, data: pd.DataFrame, curves: list[ForgettingCurve]
+    results: ModeResults, data: pd.DataFrame, shown: list[ForgettingCurve]
 ) -> alt.ConcatChart:
-    counts = data.modes_erased.unique().tolist()
-    legend = alt.Legend(direction="vertical", labelLimit=VIEW_WIDTH, symbolOpacity=1)
-    # A line's name is data, so that no user's text enters an expression.
-    color = alt.Color("name:N", title=None, legend=legend).scale(
-        domain=[curve.label for curve in curves], range=[curve.color for curve in curves]
-    )
-    steps = list(range(len(counts)))
-    x = (
-        alt.X("step:Q", title="Modes erased")
-        .scale(domain=[0, steps[-1]], nice=False, padding=8)
-        .axis(values=steps, labelExpr=f"{counts}[datum.value]", grid=False)
-    )
+    counts = results.counts
+    labels, colors = list(map(str, counts)), {curve.label: curve.color for curve in shown}
+    x = step_axis("Modes erased", labels)
+    reading = "datum.modes_erased + ' erased: ' + datum.of + ' ' + datum.printed + '%'"
 
-    def view(scale: str) -> alt.LayerChart | alt.FacetChart:
-        tables = (
-            data.groupby("modes_erased")[curve.column + scale]
-            .agg(["min", "mean", "max"])
-            .round(1)
-            .reset_index()
-            .assign(
-                step=steps,
-                name=curve.label,
-                column=curve.column,
-                line=16 * index - 26,
-                chance=100 / curve.n_classes,
-                post=[curve.published(results, count, scale) for count in counts],
-            )
-            for index, curve in enumerate(curves)
+    def view(scale: str) -> alt.LayerChart:
+        # A line's name is data, so that no user's text enters an expression.
+        table = pd.concat(
+            over_seeds(data, "modes_erased", each.column + scale, each.label).assign(of=each.column)
+            for each in shown
         )
-        base = alt.Chart(pd.concat(tables)).encode(color=color)
-        chosen = base.transform_filter("datum.step == forget_step && isValid(datum.mean)")
-        percent = alt.Scale(domain=[0, 105], nice=False, clamp=True)
-        y = alt.Y("mean:Q", title=TITLES[scale], scale=percent)
-        readings = chosen.transform_calculate(
-            text="datum.modes_erased + ' erased: ' + datum.column + ' ' + "
-            "format(datum.mean, '.1f') + '%'"
-        ).mark_text(align="left", fontSize=13, fontWeight="bold")
-        chance = base.transform_filter("datum.step == 0").encode(y="chance:Q")
-        chance_label = chance.mark_text(text="Chance", align="left", x=4, dy=-8)
-        return alt.layer(
-            base.mark_area(opacity=0.18, aria=False).encode(x=x, y="min:Q", y2="max:Q"),
-            base.mark_line(aria=False).encode(x=x, y=y),
-            *([published_points(base, x, "post:Q")] if results.published else []),
-            *([] if scale else [chance.mark_rule(strokeDash=[4, 3], aria=False), chance_label]),
-            chosen.mark_rule(aria=False).encode(x=x, color=alt.value(INK)),
-            chosen.mark_circle(size=70, opacity=1).encode(x=x, y=y),
-            readings.encode(
-                text="text:N",
-                x=alt.value(0),
-                y=alt.value(-2),
-                yOffset=alt.YOffset("line:Q", scale=None),
-            ),
-        ).properties(width=VIEW_WIDTH, height=240)
+        table["step"] = table.modes_erased.map(counts.index)
+        y = alt.Y("mean:Q", title=TITLES[scale]).scale(domain=[0, 105], nice=False, clamp=True)
+        lines = curves(alt.Chart(table), colors, x, y, "datum.step == forget_step", reading)
+        for curve in shown:
+            if not scale:
+                lines += level_line(100 / curve.n_classes, "Chance", curve.color)
+            if results.published:
+                post = pd.Series([curve.published(results, count, scale) for count in counts])
+                lines += published_points(post.dropna().rename_axis("step"), x, curve.color)
+        return lines.properties(width=VIEW_WIDTH, height=240)
 
-    views, labels = alt.concat(*map(view, TITLES), columns=2), list(map(str, counts))
-    return add_slider(views, "forget_step", "Modes erased", labels, min(FIRST_STEP, steps[-1]))
+    views, opening = alt.concat(*map(view, TITLES), columns=2), min(FIRST_STEP, len(counts) - 1)
+    return add_slider(views, "forget_step", "Modes erased", labels, opening)

@@ -22,6 +22,16 @@ def class_names_parameter(results: ModeResults) -> alt.Parameter:
     return alt.param(name="class_names", value=short_names(results))
 
 
+def class_bars(chart: alt.Chart, results: ModeResults, x: alt.X, *tips: alt.Tooltip) -> alt.Chart:
+    """A bar for each of the `shown_classes`, whose number is in the column `label`."""
+    y = alt.Y("label:O", title=None).scale(domain=shown_classes(results)).axis(labelExpr=CLASS_NAME)
+    named = chart.transform_calculate(name="class_names[datum.label]")
+    bars: alt.Chart = named.mark_bar(height=alt.RelativeBandSize(0.7)).encode(
+        x, y, tooltip=[alt.Tooltip("name:N", title="Class"), *tips]
+    )
+    return bars
+
+
 def short_names(results: ModeResults) -> list[str]:
     return shorten(results.class_names, LONGEST_NAME)
 

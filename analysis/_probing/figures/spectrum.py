@@ -10,21 +10,20 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from analysis._document.figure import Drawing, figure
-from analysis._document.marks import band, color_bar, heatmap, image_row
-from analysis._document.panels import data_uri, gallery, view_title
+from analysis._document.marks import band, color_bar, heatmap, image_row, seed_table
+from analysis._document.panels import curves, data_uri, gallery, over_seeds, view_title
 from analysis._document.style import (
     BLUE,
     DIVERGING,
     DIVERGING_STOPS,
-    FAINT,
     GREY,
     SMALL_TYPE,
     VERMILION,
     is_narrow,
 )
 from analysis._probing.figures.layouts import (
-    CLASS_NAME,
     charts_over_strip,
+    class_bars,
     class_names_parameter,
     short_names,
     shown_classes,
@@ -59,11 +58,10 @@ _PICKED = "datum.mode == picked_mode"
 )
 def spectrum(results: ModeResults) -> Drawing:
     names, first = results.class_names, results.runs[0]
-    data = results.table(
-        lambda run: run.modes[["mode", "eigenvalue", *SHARES]].assign(
-            **{f"mean of {name}": row for name, row in zip(names, run.class_means, strict=True)}
-        )
+    data = seed_table(
+        results.seeds, (run.modes[["mode", "eigenvalue", *SHARES]] for run in results.runs)
     )
+    data[[f"mean of {name}" for name in names]] = np.hstack([x.class_means for x in results.runs]).T
     pictures = results.pictures
     strip_height = 0 if pictures is None else 1.7 if is_narrow() else 0.85
     static, shares, class_map, strip = charts_over_strip((1.9, 2.1), strip_height)
@@ -115,27 +113,12 @@ def _panel(results: ModeResults, data: pd.DataFrame) -> alt.ConcatChart:
 
 
 def _shares(data: pd.DataFrame, width: int) -> alt.LayerChart:
-    means = data.groupby("mode", as_index=False)[list(SHARES)].mean().round(3)
-    curves = alt.Chart(
-        pd.concat(
-            means[["mode"]].assign(share=means[column], name=name, color=color, line=18 * line + 8)
-            for line, (column, (name, color)) in enumerate(SHARES.items())
-        )
-    )
-    picked, color = curves.transform_filter(_PICKED), alt.Color("color:N", scale=None)
+    table = pd.concat(over_seeds(data, "mode", x, name) for x, (name, _) in SHARES.items())
     x = alt.X("mode:O", title="Mode").axis(labelAngle=0, labelOverlap=True, labelSeparation=3)
-    y = alt.Y("share:Q", title="Share (%)").axis(tickCount=5)
-    readings = picked.transform_calculate(
-        text="datum.name + ': ' + format(datum.share, '.1f') + '%'"
-    ).mark_text(x=width, align="right", fontSize=13, fontWeight="bold")
-    layers = [
-        picked.mark_rect(color=FAINT, aria=False).encode(x),
-        curves.mark_line(aria=False).encode(x, y, color),
-        picked.mark_circle(size=80, opacity=1, aria=False).encode(x, y, color),
-        readings.encode(color, text="text:N", y=alt.value(alt.expr("datum.line"))),
-    ]
-    title = view_title(SIZES)
-    return alt.LayerChart(layer=layers, title=title, width=width, height=_VIEW_HEIGHT)
+    y = alt.Y("mean:Q", title="Share (%)").axis(tickCount=5)
+    reading = "datum.name + ': ' + datum.printed + '%'"
+    lines = curves(alt.Chart(table), dict(SHARES.values()), x, y, _PICKED, reading)
+    return lines.properties(title=view_title(SIZES), width=width, height=_VIEW_HEIGHT)
 
 
 def _class_means(results: ModeResults, width: int) -> alt.LayerChart:
@@ -147,21 +130,12 @@ def _class_means(results: ModeResults, width: int) -> alt.LayerChart:
     )
     reach = max(float(np.abs(means).max()), 1.0)
     sides = alt.value(DIVERGING_STOPS[1]), alt.value(DIVERGING_STOPS[3])
-    bars = (
-        alt.Chart(rows)
-        .transform_filter(_PICKED)
-        .transform_calculate(name="class_names[datum.label]")
-        .mark_bar(height=alt.RelativeBandSize(0.7))
-        .encode(
-            alt.X("mean:Q", title="Standard deviations").scale(domain=(-reach, reach), nice=False),
-            alt.Y("label:O", title=None).axis(labelExpr=CLASS_NAME, ticks=False, domain=False),
-            fill=alt.condition("datum.mean < 0", *sides),
-            tooltip=[
-                alt.Tooltip("name:N", title="Class"),
-                alt.Tooltip("mean:Q", title="Standard deviations", format="+.2f"),
-            ],
-        )
-    )
+    bars = class_bars(
+        alt.Chart(rows).transform_filter(_PICKED),
+        results,
+        alt.X("mean:Q", title="Standard deviations").scale(domain=(-reach, reach), nice=False),
+        alt.Tooltip("mean:Q", title="Standard deviations", format="+.2f"),
+    ).encode(fill=alt.condition("datum.mean < 0", *sides))
     zero = alt.Chart(pd.DataFrame({"mean": [0]})).mark_rule(color=GREY, aria=False)
     return alt.LayerChart(
         layer=[bars, zero.encode(x="mean:Q")],

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
+from analysis._arrays import Floats, Integers
 from analysis._errors import CheckError
 from analysis._replication.forest.images import BiasedImages, Scale, load, seen_as
-from analysis._replication.forest.trial import Arm, Labels, Plans, Recipe, Trial, try_out, tune
+from analysis._replication.forest.trial import Arm, Plans, Recipe, Trial, try_out, tune
 from analysis.forest import joint_weights, path_contributions
 from analysis.forest.experiments import StudiedForest
 
@@ -26,9 +27,9 @@ class ForestEvidence:
 
     images: NDArray[np.uint8]
     prior: float
-    contributions: NDArray[np.float64]  # (image, row, column, channel)
-    probability: NDArray[np.float64]  # from `predict_proba`, and so apart from the sum
-    predicted: Labels
+    contributions: Floats  # (image, row, column, channel)
+    probability: Floats  # from `predict_proba`, and so apart from the sum
+    predicted: Integers
     largest_residual: float  # of the contribution identity, over the test set
     refit_reproduces: bool
     parameters: dict[str, Any]
@@ -83,7 +84,12 @@ def fit(recipe: Recipe, splits: BiasedImages, n_trees: int, seed: int) -> Studie
 
 
 def refit_and_explain(
-    recipe: Recipe, scale: Scale, seed: int, target: int, shown: list[int], predicted_before: Labels
+    recipe: Recipe,
+    scale: Scale,
+    seed: int,
+    target: int,
+    shown: list[int],
+    predicted_before: Integers,
 ) -> ForestEvidence:
     splits = load(recipe.coloring, scale)
     forest = fit(recipe, splits, scale.n_trees, seed)
@@ -105,7 +111,7 @@ def refit_and_explain(
 def check_identity(forest: StudiedForest, features: NDArray[np.uint8], target: int) -> float:
     """The largest gap between prior + contributions and the forest's own probability."""
 
-    def gaps(rows: slice) -> NDArray[np.float64]:
+    def gaps(rows: slice) -> Floats:
         why = path_contributions(forest, features[rows], target=target)
         own = forest.predict_proba(features[rows])[:, target]
         return np.asarray(why.prior + why.contributions.sum(axis=1) - own)

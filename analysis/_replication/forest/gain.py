@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from analysis._arrays import Integers
 from analysis._replication.forest.fitting import fit
 from analysis._replication.forest.images import Coloring, Scale, load
-from analysis._replication.forest.trial import Labels, Recipe, Trial, select, try_out
+from analysis._replication.forest.trial import Recipe, Trial, select, try_out
 from analysis.datasets._colored import ColoredImages
 from analysis.forest.experiments import PRUNING_RULES, StudiedForest
 
@@ -106,7 +107,7 @@ def gain_interval(by_image: Points) -> tuple[float, float]:
     return float(replicates.mean() - reach), float(replicates.mean() + reach)
 
 
-def _points(predicted: Labels, test: ColoredImages) -> Points:
+def _points(predicted: Integers, test: ColoredImages) -> Points:
     conflicting = test.labels != test.colors
     earned = 100 * conflicting / conflicting.mean() * (predicted == test.labels)
     return np.asarray(earned, np.float32)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import train_test_split
 
+from analysis._arrays import Floats, Integers, Mask
 from analysis.datasets._bundled import SIDE
 from analysis.datasets._colored import (
     COLOR_NAMES,
@@ -36,7 +37,6 @@ ORANGE = COLOR_NAMES.index("orange")
 OUR_PALETTE: tuple[Rgb, ...] = tuple(map(tuple, PALETTE.tolist()))
 
 Pixels = NDArray[np.uint8]  # an image to a row
-Colors = NDArray[np.int64]
 Palette = NDArray[np.uint8]  # red, green and blue for each colour
 Paint = Literal["none", "ink", "wash", "background", "tint", "jitter", "patch"]
 
@@ -100,18 +100,18 @@ class Scale:
 @dataclass(frozen=True)
 class BiasedImages(ColoredSplits):
     shape: Shape
-    usual: NDArray[np.int64]  # each class's usual colour
+    usual: Integers  # each class's usual colour
     n_levels: int  # how many colours there are
 
     @property
     def n_classes(self) -> int:
         return len(self.usual)
 
-    def groups(self, part: ColoredImages) -> NDArray[np.int64]:
+    def groups(self, part: ColoredImages) -> Integers:
         """A number for each pair of a class and a colour."""
         return part.labels * self.n_levels + part.colors
 
-    def counts(self, part: ColoredImages) -> NDArray[np.int64]:
+    def counts(self, part: ColoredImages) -> Integers:
         """By class and then by colour."""
         counts = np.bincount(self.groups(part), minlength=self.n_classes * self.n_levels)
         return counts.reshape(-1, self.n_levels)
@@ -123,22 +123,22 @@ class Census:
 
     class_names: tuple[str, ...]
     color_names: tuple[str, ...]
-    usual: NDArray[np.int64]  # each class's usual colour
-    train_counts: NDArray[np.int64]
-    validation_counts: NDArray[np.int64]
-    test_labels: NDArray[np.int64]
-    test_colors: NDArray[np.int64]
+    usual: Integers  # each class's usual colour
+    train_counts: Integers
+    validation_counts: Integers
+    test_labels: Integers
+    test_colors: Integers
     examples: Mapping[tuple[int, int], NDArray[np.uint8]]  # the first test image of each group
 
     @property
-    def test_conflicts(self) -> NDArray[np.bool_]:
+    def test_conflicts(self) -> Mask:
         return np.asarray(self.test_colors != self.usual[self.test_labels])
 
-    def in_group(self, label: int, color: int) -> NDArray[np.bool_]:
+    def in_group(self, label: int, color: int) -> Mask:
         """Whether each test image has this class and this colour."""
         return np.asarray((self.test_labels == label) & (self.test_colors == color))
 
-    def n_conflicting(self, counts: NDArray[np.int64]) -> int:
+    def n_conflicting(self, counts: Integers) -> int:
         return int(counts.sum() - counts[np.arange(len(counts)), self.usual].sum())
 
 
@@ -216,14 +216,14 @@ def _more_green9s(images: ColoredImages, factor: int) -> ColoredImages:
     return replace(images, colors=colors)
 
 
-def _stratified(splits: BiasedImages, size: int) -> NDArray[np.intp]:
+def _stratified(splits: BiasedImages, size: int) -> Integers:
     groups = splits.groups(splits.train)
     rows = np.arange(len(groups))
     return np.sort(train_test_split(rows, train_size=size, stratify=groups, random_state=SEED)[0])
 
 
 def paint(
-    how: Paint, grey: Pixels, colors: Colors, palette: Palette, rng: np.random.Generator
+    how: Paint, grey: Pixels, colors: Integers, palette: Palette, rng: np.random.Generator
 ) -> Pixels:
     """Put a nuisance into grey images. Tint and patch are for ten classes alone."""
     match how:
@@ -244,7 +244,7 @@ def paint(
             return _patch(grey, colors)
 
 
-def _tint(grey: Pixels, colors: Colors, tints: NDArray[np.float64]) -> Pixels:
+def _tint(grey: Pixels, colors: Integers, tints: Floats) -> Pixels:
     painted = np.empty((*grey.shape, 3), np.uint8)
     for color, factors in enumerate(tints):
         shades = np.outer(np.arange(256), factors).round().astype(np.uint8)
@@ -252,7 +252,7 @@ def _tint(grey: Pixels, colors: Colors, tints: NDArray[np.float64]) -> Pixels:
     return painted.reshape(len(grey), -1)
 
 
-def _patch(grey: Pixels, colors: Colors) -> Pixels:
+def _patch(grey: Pixels, colors: Integers) -> Pixels:
     marked = grey.reshape(-1, SIDE, SIDE).copy()
     for place, (row, column) in enumerate(PATCH_CORNERS):
         marked[colors == place, row : row + PATCH_SIDE, column : column + PATCH_SIDE] = 255

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
+from analysis._arrays import Integers
 from analysis._replication.forest.images import BiasedImages, Scale
-from analysis._replication.forest.trial import Arm, Labels, Plans, Recipe, Trial, try_out, tune
+from analysis._replication.forest.trial import Arm, Plans, Recipe, Trial, try_out, tune
 from analysis.datasets._images import Shape
 from analysis.forest import joint_weights
 
@@ -38,7 +39,7 @@ class ConvolutionalNetwork:
         logits: Tensor = self.layers(images.permute(0, 3, 1, 2))
         return logits
 
-    def predict(self, features: NDArray[np.uint8]) -> Labels:
+    def predict(self, features: NDArray[np.uint8]) -> Integers:
         batches = (features[rows] for rows in gen_batches(len(features), BATCH_SIZE))
         return np.concatenate([self.logits(batch).argmax(dim=1).numpy() for batch in batches])
 

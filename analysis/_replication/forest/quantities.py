@@ -1,12 +1,12 @@
 """The numbers of the forest chapter, by name. A page, a figure or a claim names each of them."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from analysis._document.quantities import (
-    Quantity,
+    Named,
+    Quantities,
     count,
     number,
     percent,
@@ -22,14 +22,12 @@ from analysis._replication.forest.protocol import FROZEN, MATCHED, SCARCE, VARIE
 from analysis._replication.forest.results import ForestResults
 from analysis.datasets._colored import INK_THRESHOLD
 
-Named = Iterator[tuple[str, Quantity]]
-
 LEVEL_WITHIN = 1  # points
 MOST = 50  # percent
 _RIVALS = "pooled-tuned-weighting", "global-pooled", "neural-baseline", "grey-reference"
 
 
-def quantities(results: ForestResults) -> dict[str, Quantity]:
+def quantities(results: ForestResults) -> Quantities:
     posts = setup, _data, _references, _matched, _green9s, _penalty, splits, checks
     ours = _grid, _control, _remedies, _scarce, _frozen
     return {name: quantity for part in (*posts, *ours) for name, quantity in part(results)}

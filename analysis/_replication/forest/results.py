@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis._arrays import Floats, Integers, Mask
 from analysis._document.labels import shorten
 from analysis._replication.forest.fitting import ForestEvidence
 from analysis._replication.forest.gain import GridLearner, Outcomes
@@ -64,21 +65,21 @@ class ForestResults:
     shown: list[int]  # test indices, in the order of each forest's evidence
     evidence: Mapping[str, ForestEvidence]
 
-    def measure(self, arm: str, metric: str = "conflicting") -> NDArray[np.float64]:
+    def measure(self, arm: str, metric: str = "conflicting") -> Floats:
         """For each seed, "green9" or one of the test set's scores."""
         if metric == "green9":
             return np.asarray(100 * (self.green9_answers(arm) == NINE).mean(axis=1))
         return np.array([trial.test[metric] for trial in self.arms[arm].trials])
 
-    def lead(self, arm: str, control: str, metric: str = "conflicting") -> NDArray[np.float64]:
+    def lead(self, arm: str, control: str, metric: str = "conflicting") -> Floats:
         """Points by which one arm is ahead of another, in each seed."""
         return self.measure(arm, metric) - self.measure(control, metric)
 
-    def answers(self, arm: str) -> NDArray[np.int64]:
+    def answers(self, arm: str) -> Integers:
         """A row for each seed, and a column for each test image."""
         return np.stack([trial.predicted for trial in self.arms[arm].trials])
 
-    def green9_answers(self, arm: str) -> NDArray[np.int64]:
+    def green9_answers(self, arm: str) -> Integers:
         return self.answers(arm)[:, self.census.in_group(NINE, GREEN)]
 
     def grid_accuracy(self, learner: GridLearner, treatment: float | str) -> float:
@@ -118,7 +119,7 @@ class ForestResults:
         return self.evidence["ordinary"].images
 
     @property
-    def ink(self) -> NDArray[np.bool_]:
+    def ink(self) -> Mask:
         """Where each shown image was painted. Images that are not drawn in ink have none."""
         is_ink = self.settings.scale.coloring.paint == "ink"
         return np.asarray((self.shown_images.max(axis=-1) > INK_THRESHOLD) & is_ink)

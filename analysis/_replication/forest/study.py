@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from analysis._arrays import Integers
 from analysis._document.claims import Claim, Finding, Number, Statement
 from analysis._replication.forest import protocol
 from analysis._replication.forest.figures import accuracy, evidence, groups, pictures, root_audit
@@ -15,7 +16,7 @@ from analysis._replication.forest.neural import run_networks
 from analysis._replication.forest.protocol import MATCHED, Focus, ForestSettings, in_steps
 from analysis._replication.forest.quantities import quantities
 from analysis._replication.forest.results import ForestResults
-from analysis._replication.forest.trial import Arm, Labels, run_reference
+from analysis._replication.forest.trial import Arm, run_reference
 from analysis._replication.study import Study
 from analysis._steps.running import Steps
 
@@ -147,7 +148,7 @@ def run(settings: ForestSettings, steps: Steps) -> ForestResults:
     return ForestResults(settings, census, arms, grid, control(), focus, cases, shown, by_forest)
 
 
-def choose_focus(predicted: Labels, census: Census) -> Focus:
+def choose_focus(predicted: Integers, census: Census) -> Focus:
     """The conflicting group with the most errors, set against its class's usual colour."""
     images = pd.DataFrame({"label": census.test_labels, "color": census.test_colors})
     conflicting = images.assign(wrong=predicted != census.test_labels)[census.test_conflicts]
@@ -157,7 +158,7 @@ def choose_focus(predicted: Labels, census: Census) -> Focus:
 
 
 def choose_cases(
-    predicted: Mapping[str, Labels], census: Census, focus: Focus
+    predicted: Mapping[str, Integers], census: Census, focus: Focus
 ) -> dict[str, int | None]:
     """The post's three illustrations, each the first test image that fits."""
     right = {forest: answers == focus.label for forest, answers in predicted.items()}

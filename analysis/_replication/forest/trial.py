@@ -15,10 +15,10 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils import gen_batches
 from sklearn.utils.class_weight import compute_sample_weight
 
+from analysis._arrays import Integers, Mask
 from analysis._replication.forest.images import BiasedImages, Coloring, Scale, View, load, seen_as
 
 Key = TypeVar("Key")
-Labels = NDArray[np.int64]
 Seeds = Sequence[int]
 
 
@@ -49,7 +49,7 @@ class Trial:
 
     validation: tuple[float, ...]  # as `balanced` gives it
     test: Mapping[str, float]  # as `score` gives it
-    predicted: Labels  # for each test image
+    predicted: Integers  # for each test image
     # The rest is for our own forests.
     images_unchanged: bool | None = None
     largest_residual: float | None = None  # of the contribution identity, over the test set
@@ -107,7 +107,9 @@ def try_out(model: Any, splits: BiasedImages, view: View = "as painted") -> Tria
     )
 
 
-def score(predicted: Labels, labels: Labels, colors: Labels, usual: Labels) -> dict[str, float]:
+def score(
+    predicted: Integers, labels: Integers, colors: Integers, usual: Integers
+) -> dict[str, float]:
     """In percent, and NaN where there are no such images. `usual` holds each class's colour."""
     correct, aligned = predicted == labels, colors == usual[labels]
     return {
@@ -119,14 +121,16 @@ def score(predicted: Labels, labels: Labels, colors: Labels, usual: Labels) -> d
     }
 
 
-def balanced(predicted: Labels, labels: Labels, colors: Labels, usual: Labels) -> tuple[float, ...]:
+def balanced(
+    predicted: Integers, labels: Integers, colors: Integers, usual: Integers
+) -> tuple[float, ...]:
     """Aligned and conflicting accuracy, as means over the classes. The worse comes first."""
     correct = pd.Series(100.0 * (predicted == labels)).groupby([colors == usual[labels], labels])
     sides = correct.mean().groupby(level=0).mean()
     return tuple(sorted(sides.round(9)))  # or binary fractions would decide a tie
 
 
-def _percent(hits: NDArray[np.bool_]) -> float:
+def _percent(hits: Mask) -> float:
     return float((100.0 * hits).mean()) if len(hits) else np.nan
 
 

@@ -6,18 +6,18 @@ from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import orth
 
-from analysis._probing.forgetting import count_varying, most_telling
-from analysis._probing.harness import NO_EDIT, KnownEdit
+from analysis._arrays import Floats, Integers, Mask
+from analysis._categories import number_rows
+from analysis._probing.harness import NO_EDIT, KnownEdit, variance_kept
 from analysis._probing.problem import Rows
-from analysis._replication.surgery.parts import Parts
+from analysis._probing.results import count_varying, most_telling
+from analysis._replication.surgery.settings import Parts
 from analysis.erasers import Bound, LeaceEraser, TransportEraser
-from analysis.erasers._bound import finite_output_bound, number_rows
+from analysis.erasers._bound import finite_output_bound
 from analysis.erasers._merging import caught
 from analysis.spectral import Modes, decompose
-from analysis.spectral._arrays import Floats, Integers
 
 FEWEST_CAUGHT = 10
 ESCAPED = -1
@@ -62,7 +62,7 @@ class Surgeon:
 
     def predicted_class(self) -> KnownEdit:
         """Keep only the network's answer, as its class's mean, with the pair as one class."""
-        parts, known = self.parts, self.parts.erasers
+        parts, known = self.parts, self.parts.train
         members = (known.of_classes((label,)).features for label in range(len(parts.weight)))
         answers = np.array([rows.mean(axis=0) for rows in members])
         answers[parts.pair[1]] = answers[parts.pair[0]]
@@ -81,16 +81,16 @@ class Surgeon:
         eraser.fit(gets.features, gets.labels)
         return KnownEdit(eraser, self.catches, coding.codes is not None)
 
-    def catches(self, features: Floats) -> NDArray[np.bool_]:
+    def catches(self, features: Floats) -> Mask:
         return np.asarray(caught(self.parts.logits(features), self.parts.pair, self.coding.gate))
 
     @cached_property
     def _known(self) -> Rows:
-        return self.parts.erasers.of_classes(self.parts.pair)
+        return self.parts.train.of_classes(self.parts.pair)
 
     @cached_property
     def _modes(self) -> Modes:
-        return decompose(self.parts.erasers.features, self.parts.weight, self.parts.bias)
+        return decompose(self.parts.train.features, self.parts.weight, self.parts.bias)
 
 
 class Compared(NamedTuple):
@@ -129,16 +129,6 @@ def bound(edit: KnownEdit, images: Rows) -> Bound:
     return finite_output_bound(revealed, images.labels)
 
 
-def distortion(edit: KnownEdit, images: Rows) -> float:
-    """The variance within the classes of how far the edit moves the images."""
-    return _within_classes(edit.change(images.features) - images.features, images.labels)
-
-
-def variance_kept(edit: KnownEdit, images: Rows) -> float:
-    """The share of the variance within the classes that the edit leaves in place, in per cent."""
-    total = _within_classes(images.features, images.labels)
-    return 100 * max(0, 1 - distortion(edit, images) / total) if total else 0.0
-
-
-def _within_classes(rows: Floats, labels: Integers) -> float:
-    return float(sum(rows[labels == each].var(axis=0).sum() for each in np.unique(labels)))
+def kept(edit: KnownEdit, images: Rows) -> float:
+    """Of the variance within the classes, in per cent, were every image changed."""
+    return variance_kept(images.features, edit.change(images.features), images.labels)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from analysis._arrays import Floats, Integers
 from analysis.datasets._images import Source, image_set
-from analysis.spectral._arrays import Floats, Integers
 
 if TYPE_CHECKING:
     from torch import Tensor

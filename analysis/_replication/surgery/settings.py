@@ -1,4 +1,4 @@
-"""The study's data and sizes, and the problem that a model poses."""
+"""The study's data and sizes, the problem that a model poses, and the parts of its images."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -6,14 +6,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis._probing.probes import Learner, fit_linear
+from analysis._arrays import Floats, Integers, Readout
+from analysis._probing.probes import Learner, fit_linear, fit_readout
 from analysis._probing.problem import Problem, Rows
 from analysis._replication.surgery.network import WHITE, Network, Training
 from analysis.datasets._bundled import CLASS_NAMES, Images
 from analysis.datasets._images import ImageSet, Source, image_set, image_shape
-from analysis.spectral._arrays import Floats
+from analysis.spectral._covariance import column_scales
 
 BATCH_IMAGES = 2_000
+
+# Each class's training images are dealt in these turns.
+ERASERS, PROBES, VALIDATION = range(3)
+TURNS = (ERASERS, PROBES, ERASERS, VALIDATION, ERASERS, PROBES)
+
+Pixels = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
@@ -94,3 +101,61 @@ def _features(network: Network, images: NDArray[np.uint8]) -> Floats:
     """In batches, since all the images as floats would take three times the features' memory."""
     batches = np.split(images, range(BATCH_IMAGES, len(images), BATCH_IMAGES))
     return np.concatenate([network.features(batch / WHITE) for batch in batches])
+
+
+@dataclass(frozen=True)
+class Parts(Problem):
+    """Only erasers learn from `train`. They never see a property, so those show what is kept."""
+
+    probes: Rows
+    validation: Rows  # a network was trained on these too, but a readout that we fit was not
+    scales: Floats
+
+    @classmethod
+    def of(cls, model: Model, settings: SurgerySettings) -> Self:
+        problem, (train, test) = network_problem(model, settings), settings.images()
+        if settings.has_pixels:
+            problem = with_properties(problem, train.features, test.features)
+        return cls.deal(problem)
+
+    @classmethod
+    def deal(cls, problem: Problem) -> Self:
+        turns = deal_turns(problem.train.labels)
+        erasers, probes, validation = (problem.train.take(turns == turn) for turn in range(3))
+        model = problem.test, problem.weight, problem.bias, problem.pair
+        return cls(erasers, *model, probes, validation, column_scales(probes.features))
+
+
+def deal_turns(labels: Integers) -> Integers:
+    turns = np.empty_like(labels)
+    for label in np.unique(labels):
+        turns[labels == label] = np.resize(TURNS, np.sum(labels == label))
+    return turns
+
+
+def fit_frozen_readout(features: NDArray[Any], labels: Integers, linear: Learner) -> Readout:
+    """For a model that came without one. It never meets the rows that choose the gate.
+
+    With few rows it would get all of those right, and no gate would seem to be needed.
+    """
+    rows = Rows(features.astype(np.float64), labels)
+    return fit_readout(rows.take(deal_turns(labels) != VALIDATION), linear)
+
+
+def with_properties(problem: Problem, train_pixels: Pixels, test_pixels: Pixels) -> Problem:
+    """Each property is 1 where an image is above the median of its class's training images."""
+    members = [problem.train.labels == label for label in range(problem.n_classes)]
+    train, test = _measure(train_pixels), _measure(test_pixels)
+    medians = {name: np.array([np.median(train[name][x]) for x in members]) for name in train}
+
+    def marked(rows: Rows, values: dict[str, Floats]) -> Rows:
+        above = {name: 1 * (values[name] > medians[name][rows.labels]) for name in values}
+        return replace(rows, properties=above)
+
+    return replace(problem, train=marked(problem.train, train), test=marked(problem.test, test))
+
+
+def _measure(pixels: Pixels) -> dict[str, Floats]:
+    """How bright each image is, and how much brighter its upper half is than its lower."""
+    upper, lower = (half.mean(axis=1) for half in np.array_split(pixels, 2, axis=1))
+    return {"brightness": pixels.mean(axis=1), "top-heaviness": upper - lower}

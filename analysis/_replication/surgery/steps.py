@@ -9,28 +9,20 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier
 
+from analysis._arrays import Floats
 from analysis._probing.harness import COLUMNS, KnownEdit, Questions, best_score, score_edits
-from analysis._probing.probes import (
-    Learner,
-    Probe,
-    evenly_drawn,
-    fit_neighbours,
-    fit_perceptron,
-)
+from analysis._probing.probes import Learner, Probe, evenly_drawn, fit_neighbours, fit_perceptron
 from analysis._probing.problem import Rows
 from analysis._probing.results import ModeResults, Run, examine
-from analysis._replication.surgery.edits import (
-    EDITS,
-    Coding,
-    Surgeon,
-    bound,
-    outputs,
-    variance_kept,
+from analysis._replication.surgery.edits import EDITS, Coding, Surgeon, bound, kept, outputs
+from analysis._replication.surgery.settings import (
+    Effort,
+    Model,
+    Parts,
+    SurgerySettings,
+    network_problem,
 )
-from analysis._replication.surgery.parts import Parts
-from analysis._replication.surgery.settings import Effort, Model, SurgerySettings, network_problem
 from analysis.erasers._merging import recovery_bound
-from analysis.spectral._arrays import Floats
 
 FOREST_TREES = 40
 FOREST_LEAF = 5
@@ -101,7 +93,7 @@ def compare(surgeon: Surgeon, effort: Effort, linear: Learner) -> EraserComparis
     bounds["merging"] = recovery_bound(surgeon.catches(test.features), test.labels, parts.pair)
     rows = [(name, "bound", "counted", each.value) for name, each in bounds.items()]
     rows += [(name, "bound", "limit", each.limit) for name, each in bounds.items()]
-    rows += [(name, "variance", "kept", variance_kept(edit, test)) for name, edit in edits.items()]
+    rows += [(name, "variance", "kept", kept(edit, test)) for name, edit in edits.items()]
     caught = pd.Series(surgeon.catches(parts.test.features)).groupby(parts.test.labels).mean()
     return EraserComparison(
         scores=pd.concat([*tables, pd.DataFrame(rows, columns=COLUMNS)], ignore_index=True),
@@ -124,9 +116,9 @@ def questions(parts: Parts, seed: int, epochs: int, linear: Learner) -> dict[str
     }
     train, test = parts.probes.of_classes(parts.pair), parts.test.of_classes(parts.pair)
     pair = Questions(("pair",), train, test, parts.scales, quick | slow, FEW_AXES)
-    kept = replace(pair, names=("pair", *test.properties))
+    whole = replace(pair, names=("pair", *test.properties))
     if len(parts.weight) == 2:
-        return {"modes": [pair], "linear": [pair], "step": [kept]}
+        return {"modes": [pair], "linear": [pair], "step": [whole]}
 
     # Probes learn all classes, and are scored outside the pair.
     train = parts.probes.take(slice(CLASS_ROWS))
@@ -134,7 +126,7 @@ def questions(parts: Parts, seed: int, epochs: int, linear: Learner) -> dict[str
     others = Questions(("others",), train, test, parts.scales, quick, FEW_AXES, must_escape=True)
     # After LEACE the linear probe loses nothing on the other classes, so no more is needed.
     linearly = replace(others, probes={"linear": linear})
-    return {"modes": [pair, others], "linear": [pair, linearly], "step": [kept, others]}
+    return {"modes": [pair, others], "linear": [pair, linearly], "step": [whole, others]}
 
 
 def bound_pairs(

@@ -14,9 +14,8 @@ from itertools import product
 import numpy as np
 
 from analysis._probing.problem import Rows
-from analysis._replication.surgery.edits import Coding, Surgeon, bound, distortion
-from analysis._replication.surgery.parts import Parts
-from analysis._replication.surgery.settings import Effort, Model, SurgerySettings
+from analysis._replication.surgery.edits import Coding, Surgeon, bound, kept
+from analysis._replication.surgery.settings import Effort, Model, Parts, SurgerySettings
 from analysis.erasers._merging import NO_GATE, caught, recovery_bound
 
 CHANCE = 50
@@ -42,7 +41,7 @@ def choose(parts: Parts, effort: Effort, seed: int) -> Coding:
     for rank, codes in product(effort.ranks, effort.codes):
         coding = Coding(gate, rank, codes, effort.rounds)
         edit = Surgeon(parts, coding, seed).transport()
-        tried[coding] = bound(edit, images).value, distortion(edit, images)
+        tried[coding] = bound(edit, images).value, kept(edit, images)
     return least_distorting(tried)
 
 
@@ -64,6 +63,6 @@ def choose_gate(tried: Mapping[float, tuple[float, float]]) -> float:
 
 
 def least_distorting(tried: Mapping[Coding, tuple[float, float]]) -> Coding:
-    """From each setting's bound and distortion."""
-    passing = {coding: lost for coding, (left, lost) in tried.items() if passes(left)}
-    return min(passing, key=passing.__getitem__, default=min(tried, key=tried.__getitem__))
+    """From each setting's bound, and the variance that it keeps."""
+    passing = {coding: share for coding, (left, share) in tried.items() if passes(left)}
+    return max(passing, key=passing.__getitem__, default=min(tried, key=tried.__getitem__))

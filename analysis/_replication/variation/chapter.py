@@ -10,8 +10,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from analysis._document.figure import Figure
+from analysis._document.templates import Markdown, passages
 from analysis._inputs.images.data import Data
+from analysis._inputs.names import Remark
 from analysis._replication.study import Study
 
 # Nothing is concluded from a model unless it is clearly this far from chance towards no errors.
@@ -85,18 +86,26 @@ class Planning:
 
 @dataclass(frozen=True)
 class Chapter:
-    """Its prose is report/variation-TABLE.jinja, in the blocks `finding`, `cautions` and `chapter`.
-
-    Any other block is a variable, for captions. A figure is drawn if the chapter includes it.
-    """
+    """A study on a user's settings, and what its template needs."""
 
     study: Study[Any, Any]  # with the user's settings and no claims
     keys: Mapping[str, Any]  # each that applies, with the value that is used
     data: Mapping[str, Any]  # as `Data.record` gives it
-    notes: Sequence[str]  # what reading the data changed or left out
+    remarks: Sequence[Remark]  # on what was read
     record: Callable[[Any], Mapping[str, Any]]  # from the results, all that the template reads
 
+    def tell(self, table: str, results: Any) -> tuple[dict[str, Markdown], list[Any]]:
+        """The blocks of report/variation-TABLE.jinja, and the figures that they place.
 
-def retold(figure: Figure[Any], title: str, caption: str, alt: str) -> Figure[Any]:
-    """A published figure under words that say how to read it, and nothing of what it shows."""
-    return replace(figure, title=title, caption=caption, alt=alt, assumes={})
+        The template gives each figure words that say how to read it, and not what it shows.
+        """
+        published, placed = {each.id: each for each in self.study.figures}, {}
+
+        def figure(id: str, title: str, alt: str, caller: Callable[[], str]) -> str:
+            placed[id] = replace(published[id], title=title, caption=caller(), alt=alt, assumes={})
+            return f"{{{{< include figures/_{id}.qmd >}}}}\n"
+
+        record = {**self.record(results), "remarks": self.remarks, "figure": figure}
+        return passages(f"variation-{table}.jinja", **record), [
+            (x, results) for x in placed.values()
+        ]

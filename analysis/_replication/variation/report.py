@@ -3,16 +3,13 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from analysis._document import citations
 from analysis._document.building import Document
-from analysis._document.markdown import one_line
 from analysis._document.prose import make_variables
-from analysis._document.templates import Markdown, passages
-from analysis._inputs.names import quote
-from analysis._replication.composer import Edition, library_notice
+from analysis._document.templates import passages, sentences
+from analysis._replication.composer import Edition
 from analysis._replication.variation.chapter import Chapter
 from analysis._steps.running import Steps
 from analysis._version import VERSION
@@ -35,14 +32,9 @@ class Variation:
 
     def compose(self, steps: Steps) -> Document:
         # What was read is shown first, so that a misread folder costs no long work.
-        say = partial(steps.console.out, highlight=False)
-        for source in self._sources():
-            say(f"Classes of {quote(source['name'])}, with their training + test counts:")
-            columns = source["classes"], source["train_counts"], source["test_counts"]
-            for name, train, test in zip(*columns, strict=True):
-                say(f"  {quote(name)}: {train:,} + {test:,}")
-            for note in source["notes"]:
-                say(f"Note: {note}")
+        sources = self._sources()
+        for line in sentences("variation-reading.jinja", sources=sources):
+            steps.console.out(line, highlight=False)
         studies = [each.study for each in self.chapters.values()]
         data = {table: each.data for table, each in self.chapters.items()}
         record = {"quick": self.quick, "settings": self.settings, "data": data}
@@ -50,31 +42,18 @@ class Variation:
 
         kind = "Draft made" if self.quick else "Made"
         imprint = f"{kind} with Stubborn Features {VERSION} · results {edition.digest}"
-        variables = make_variables({"title": self.title, "edition": imprint})
-        texts, figures = [], []
-        for (table, chapter), each in zip(self.chapters.items(), edition.finished, strict=True):
-            text = passages(f"variation-{table}.jinja", **chapter.record(each.results))
-            texts.append(text)
-            variables |= {name: {"value": one_line(words)} for name, words in text.items()}
-            figures += [
-                (figure, each.results)
-                for figure in each.study.figures
-                if f"figures/_{figure.id}.qmd" in text["chapter"]
-            ]
+        chapters = zip(self.chapters.items(), edition.finished, strict=True)
+        texts, figures = zip(*(x.tell(table, y.results) for (table, x), y in chapters), strict=True)
+        toml = as_toml(self.settings)
         frame = passages(
-            "variation.jinja",
-            texts=texts,
-            sources=self._sources(),
-            toml=as_toml(self.settings),
-            quick=self.quick,
-            libraries=Markdown(library_notice()),
+            "variation.jinja", texts=texts, sources=sources, toml=toml, quick=self.quick
         )
         return edition.document(
             page="variation.qmd",
             publication=citations.variation(self.title, edition.digest, self.url, self.doi),
-            figures=figures,
+            figures=[figure for each in figures for figure in each],
             includes={f"generated/_{name}.qmd": f"{text}\n" for name, text in frame.items()},
-            variables=variables,
+            variables=make_variables({"title": self.title, "edition": imprint}),
             data={table: each["digest"] for table, each in data.items()},
         )
 
@@ -82,10 +61,13 @@ class Variation:
         """Each set of data once, with the tables that study it."""
         sources: dict[str, dict[str, Any]] = {}
         for table, each in self.chapters.items():
-            first = {**each.data, "name": each.keys["data"], "notes": {}, "tables": []}
+            first = {**each.data, "name": each.keys["data"], "remarks": [], "tables": []}
             source = sources.setdefault(each.data["digest"], first)
             source["tables"].append(table)
-            source["notes"] |= dict.fromkeys(each.notes)
+            source["remarks"] += [x for x in each.remarks if x not in source["remarks"]]
+        for source in sources.values():
+            for part in "notes", "cautions":
+                source[part] = sentences(f"_{part}.jinja", remarks=source["remarks"], audit=None)
         return list(sources.values())
 
 

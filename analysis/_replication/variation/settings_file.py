@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, ValidationError
 
-from analysis._document.markdown import one_line
+from analysis._document.templates import one_line
 from analysis._errors import InputError
 from analysis._inputs.images.data import read_data
 from analysis._inputs.limits import check_limit

@@ -13,11 +13,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from analysis._probing.scores import balanced_accuracy
+from analysis._arrays import Integers, Mask
 from analysis._replication.watch.settings import SEED, WatchSettings
-from analysis._replication.watch.windows import Mask, Windows, cut_windows
+from analysis._replication.watch.windows import Windows, cut_windows
+from analysis._scores import balanced_accuracy
 from analysis.forest import FeedbackForestClassifier, joint_weights
-from analysis.spectral._arrays import Integers
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,18 @@
 """The chapter's results. Where a quantity has several values, they are the wearers left out."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
 from scipy.special import stdtrit
 
 from analysis._document.claims import INTERVAL_LEVEL
-from analysis._document.quantities import Quantities, Quantity, percent, setting, statement
+from analysis._document.quantities import Named, Quantities, percent, setting, statement
 from analysis._replication.watch.arm import CANDIDATES
 from analysis._replication.watch.settings import DEVELOPMENT_WEARERS, WatchSettings
 from analysis._replication.watch.windows import WINDOW
 from analysis.datasets._bundled import HERTZ
 
 NEAR_CHANCE = 5  # points
-
-Named = Iterator[tuple[str, Quantity | str]]
 
 
 @dataclass(frozen=True)

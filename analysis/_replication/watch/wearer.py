@@ -10,6 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
+from analysis._arrays import Floats, Mask
 from analysis._probing.harness import Questions, score_edits
 from analysis._probing.probes import (
     Learner,
@@ -21,10 +22,9 @@ from analysis._probing.probes import (
 )
 from analysis._probing.problem import Edit, Rows
 from analysis._replication.watch.settings import SEED, WatchSettings
-from analysis._replication.watch.windows import Mask, Windows, cut_windows
+from analysis._replication.watch.windows import Windows, cut_windows
 from analysis.erasers import LeaceEraser, TransportEraser
 from analysis.erasers._kernel import KernelEraser
-from analysis.spectral._arrays import Floats
 from analysis.spectral._covariance import column_scales
 
 EPOCHS = 30

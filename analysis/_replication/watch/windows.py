@@ -8,16 +8,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from analysis._arrays import Floats, Integers, Mask
 from analysis.datasets._bundled import HERTZ, Recording, load_smartwatch
-from analysis.spectral._arrays import Floats, Integers
 
 WINDOW = 2 * HERTZ  # samples
 QUANTILES = (0, 0.25, 0.5, 0.75, 1)
 AMPLITUDES = 8
 # A mirror reverses acceleration along the forearm, and turning about the other two axes.
 MIRROR = np.array([-1, 1, 1, 1, -1, -1])
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,14 +21,13 @@ from analysis._probing.structure import ExactStructure
 from analysis._steps.running import Steps
 from analysis.audits._concept.candidates import ERASERS, EraserCandidate
 from analysis.audits._concept.measuring import measure
-from analysis.audits._concept.question import MARGIN, Question, ask
+from analysis.audits._concept.question import MARGIN, Question
 from analysis.audits._concept.record import erasers_table, facts
 from analysis.audits._concept.verdict import EraserTrial, Finding, Verdict, prove
-from analysis.audits._result import Audit, make_record
+from analysis.audits._result import Audit, Record, make_record
 from analysis.erasers import Eraser
 
 if TYPE_CHECKING:
-    from analysis._document.building import Document
     from analysis._document.figure import Figure
 
 # Counts of values. On small inputs more threads only wait for each other.
@@ -88,27 +87,20 @@ class ConceptAudit(Audit):
         """
         return self._fitted[_find(name, list(self._fitted))]
 
-    def _document(self, steps: Steps) -> "Document":
-        from analysis._document.building import draw
-        from analysis._document.templates import sentences
-        from analysis.audits._concept.figures import trade_off
-        from analysis.audits._page import compose
-
+    def _files(self) -> dict[str, bytes]:
         saved = {"eraser": self.eraser, "recommended": self.recommended}
         if taken := self._record["taken"]:
             saved[taken] = self.take(taken)
-        files = {f"{name}.npz": _as_bytes(each) for name, each in saved.items() if each is not None}
-        (subject,) = sentences("audit-concept-answer.jinja", "subject", **self._record)
-        return compose(self._record, draw([trade_off], self._record, steps), files, subject=subject)
+        return {f"{name}.npz": _as_bytes(each) for name, each in saved.items() if each is not None}
 
     def _main_table(self) -> pd.DataFrame:
         shown = ["name", "concept", "limit", "task", "variance", "score", "recommended"]
         return self.erasers[shown].dropna(axis="columns", how="all")
 
-    def _main_figure(self) -> "tuple[Figure[Any], Any]":
+    def _figures(self) -> "Sequence[Figure[Record]]":
         from analysis.audits._concept.figures import trade_off
 
-        return trade_off, self._record
+        return [trade_off]
 
 
 def audit_concept(
@@ -193,19 +185,11 @@ def audit_concept(
         test_concept=test_concept,
         test_task=test_task,
         test_group=test_group,
-        doubt_concept=pair is None,
+        pair=pair,
+        weight=weight,
+        bias=bias,
     )
-    question = ask(
-        rows,
-        pair,
-        weight,
-        bias,
-        margin=margin,
-        rank=rank,
-        erasers={} if erasers is None else erasers,
-        score=score,
-        min_score=min_score,
-    )
+    question = Question(rows, margin, rank, {} if erasers is None else erasers, score, min_score)
     with closing(Steps(console=console)) as steps:
         return run(question, steps)
 
@@ -220,7 +204,7 @@ def run(question: Question, steps: Steps) -> ConceptAudit:
     tried = [EraserCandidate("none", "no edit", "none", FunctionTransformer()), *candidates]
     prices = [_score(question, each, steps) for each in tried]
     with threadpool_limits(threads):
-        structure = ExactStructure(question.train[question.for_structure].features)
+        structure = ExactStructure(question.train.features[question.for_structure])
         scores = []
         for each in tried:
             with steps.timed(f"Probe after {each.title}"):

@@ -7,26 +7,28 @@ import warnings
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from analysis._arrays import Floats, as_floats
+from analysis._categories import number_rows
 from analysis._errors import InputError
 from analysis._inputs.names import quote
 from analysis._inputs.rows import SEED
-from analysis._probing.probes import fit_readout
-from analysis._probing.problem import one_row_per_class
-from analysis.audits._concept.measuring import pick_out, variance_kept
-from analysis.audits._concept.question import Embedded, Question, Readout
+from analysis._probing.harness import variance_kept
+from analysis._probing.probes import fit_linear, fit_readout
+from analysis._probing.problem import Rows
+from analysis.audits._concept.measuring import cells_of, pick_out
+from analysis.audits._concept.question import Question, usual
 from analysis.erasers import Eraser, LeaceEraser, MergingEraser, TransportEraser
-from analysis.erasers._bound import BOUND_CONFIDENCE, finite_output_bound, number_rows
+from analysis.erasers._bound import BOUND_CONFIDENCE, finite_output_bound
 from analysis.erasers._merging import NO_GATE
 from analysis.erasers._privacy import LeftOutWarning
 from analysis.erasers._transport import transport_family
-from analysis.spectral._arrays import Floats, as_floats
-from analysis.spectral._covariance import column_scales
 
 RANKS = (2, 4, 8, 16)
 CODED_RANKS, CODES = (1, 2, 4, 8), (2, 4, 8, 16, 32, 64)
@@ -57,15 +59,18 @@ class EraserCandidate:
 
 
 def leace(question: Question) -> Iterator[EraserCandidate]:
-    rows = question.train.of_levels(question.erased)
-    eraser = LeaceEraser().fit(rows.features, rows.levels, group=rows.blocks)
+    rows = question.train.of_classes(question.erased)
+    eraser = LeaceEraser().fit(rows.features, rows.labels, group=rows.subjects)
     yield EraserCandidate("leace", "LEACE", "leace", eraser)
 
 
 def transport(question: Question) -> Iterator[EraserCandidate]:
     """The task's class alone, then the codes that are likeliest to pass, then ranks without."""
-    rows = _transported(question)
-    settings = [*((rank, None) for rank in _ranks(question)), *_choose_codes(question, rows)]
+    rows = question.train if question.pair_alone else question.train.of_classes(question.erased)
+    ranks = {rank for rank in RANKS if rank < question.width}
+    ranks |= {0} if np.ptp(question.classes_to_keep(rows)) else set()
+    ranks |= set() if question.rank is None else {int(question.rank)}
+    settings = [*((rank, None) for rank in ranks), *_choose_codes(question, rows)]
     settings.sort(key=lambda each: (bool(each[0] and not each[1]), each[0], each[1]))
     for eraser in _fit_transports(question, rows, settings):
         name, title = f"transport-{eraser.rank}", f"transport at rank {eraser.rank}"
@@ -75,12 +80,14 @@ def transport(question: Question) -> Iterator[EraserCandidate]:
 
 
 def merging(question: Question) -> Iterator[EraserCandidate]:
-    if question.pair is None or not question.pair_alone:
+    if question.data.pair is None or not question.pair_alone:
         return
     rows = question.train
-    readout = question.readout or _fit_readout(rows)
+    readout = question.data.readout or fit_readout(rows, partial(fit_linear, balanced=False))
     for gate in GATES:
-        eraser = MergingEraser(*readout, question.pair, gate).fit(rows.features, group=rows.blocks)
+        eraser = MergingEraser(*readout, question.data.pair, gate).fit(
+            rows.features, group=rows.subjects
+        )
         name, title = f"merging-{gate:g}", f"merging with a gate of {gate:g}"
         if gate == NO_GATE:
             name = title = "merging"
@@ -88,36 +95,14 @@ def merging(question: Question) -> Iterator[EraserCandidate]:
 
 
 def your_erasers(question: Question) -> Iterator[EraserCandidate]:
-    rows = question.train.of_levels(question.erased)
+    rows = question.train.of_classes(question.erased)
     for name, given in question.erasers.items():
         eraser = deepcopy(given)
-        eraser.fit(rows.features.copy(), np.searchsorted(sorted(question.erased), rows.levels))
+        eraser.fit(rows.features.copy(), np.searchsorted(sorted(question.erased), rows.labels))
         yield EraserCandidate(name, f"your eraser {quote(name)}", "user", eraser)
 
 
 ERASERS = (leace, transport, merging, your_erasers)
-
-
-def possible_names(question: Question) -> list[str]:
-    """Of our erasers, before any is fitted. Few of those with codes will be chosen."""
-    plain = [f"transport-{rank}" for rank in sorted(_ranks(question))]
-    merged = ["merging", *(f"merging-{gate:g}" for gate in GATES[1:])] * question.pair_alone
-    coded = [f"transport-{rank}-codes-{codes}" for rank, codes in _coded(question)]
-    return ["leace", *plain, *merged, *coded]
-
-
-def _transported(question: Question) -> Embedded:
-    return question.train if question.pair_alone else question.train.of_levels(question.erased)
-
-
-def _ranks(question: Question) -> set[int]:
-    ranks = {rank for rank in RANKS if rank < question.width}
-    ranks |= {0} if np.ptp(question.classes_to_keep(_transported(question))) else set()
-    return ranks if question.rank is None else ranks | {int(question.rank)}
-
-
-def _coded(question: Question) -> list[tuple[int, int]]:
-    return list(product((rank for rank in CODED_RANKS if rank <= question.width), CODES))
 
 
 class _Forecast(NamedTuple):
@@ -127,39 +112,41 @@ class _Forecast(NamedTuple):
     variance: float
 
 
-def _choose_codes(question: Question, rows: Embedded) -> set[tuple[int, int]]:
+def _choose_codes(question: Question, rows: Rows) -> set[tuple[int, int]]:
     """Rehearse the proof on training rows, and take the rank and codes that pass and keep most.
 
     That one may well fail on other rows, so one with fewer codes and room to spare goes with it.
     """
-    is_checked = rows.marked(max(2, round(len(question.train) / len(question.test))))
-    checked, test = rows[is_checked], question.test.of_levels(question.scored)
-    if not checked.sizes(question.scored).all():
+    is_checked = rows.held_out(max(2, round(len(question.train) / len(question.test))))
+    checked, test = rows.take(is_checked), question.test.of_classes(question.scored)
+    if not np.isin(question.scored, checked.labels).all():
         return set()
+    coded = list(product((rank for rank in CODED_RANKS if rank <= question.width), CODES))
     try:
         with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
-            family = _fit_transports(question, rows[~is_checked], _coded(question))
+            family = _fit_transports(question, rows.take(~is_checked), coded)
     except InputError:  # a part of the rows may leave a single level that has enough
         return set()
 
     # Of the held-out rows, this uses only how many each level and group has.
     proofs = MOST_TRANSPORT_PROOFS + len(GATES) * question.pair_alone
     confidence = 1 - (1 - BOUND_CONFIDENCE) / proofs
-    constant = finite_output_bound(0 * test.levels, test.levels, test.blocks, confidence)
+    constant = finite_output_bound(0 * test.labels, test.labels, test.subjects, confidence)
     allowance = constant.limit - constant.value
-    scored, forecasts = checked.of_levels(question.scored), []
-    shuffled = np.random.default_rng(SEED).permuted([scored.levels] * SHUFFLES, axis=1)
+    scored, forecasts = checked.of_classes(question.scored), []
+    shuffled = np.random.default_rng(SEED).permuted([scored.labels] * SHUFFLES, axis=1)
+    typical = checked.take(usual(checked))
     for eraser in family:
         # With too few rows for all its codes, an eraser is no better than a smaller one.
         if eraser.codes is None or 2 * len(eraser.codebook_) <= eraser.codes:
             continue
-        erased = checked.edited(eraser)
-        outputs = number_rows(erased.of_levels(question.scored).features)
-        value = finite_output_bound(outputs, scored.levels).value
+        outputs = number_rows(eraser(scored.features))
+        value = finite_output_bound(outputs, scored.labels).value
         # A count below what shuffled levels get is luck, which the held-out rows will not repeat.
         value = max(value, fmean(finite_output_bound(outputs, each).value for each in shuffled))
         exposed = pick_out([outputs], scored).low - 50 > question.margin
-        limit, variance = value + allowance + 100 * exposed, variance_kept(checked, erased)
+        limit = value + allowance + 100 * exposed
+        variance = variance_kept(typical.features, eraser(typical.features), cells_of(typical))
         forecasts.append(_Forecast(eraser.rank, eraser.codes, limit, variance))
 
     chosen = set()
@@ -171,13 +158,7 @@ def _choose_codes(question: Question, rows: Embedded) -> set[tuple[int, int]]:
     return chosen
 
 
-def _fit_transports(
-    question: Question, rows: Embedded, settings: list[Any]
-) -> list[TransportEraser]:
+def _fit_transports(question: Question, rows: Rows, settings: list[Any]) -> list[TransportEraser]:
     task = question.classes_to_keep(rows)
-    labels = rows.levels, task if np.ptp(task) else None, rows.blocks
+    labels = rows.labels, task if np.ptp(task) else None, rows.subjects
     return transport_family(rows.features, *labels, settings=settings, random_state=SEED)
-
-
-def _fit_readout(rows: Embedded) -> Readout:
-    return one_row_per_class(*fit_readout(rows.features, rows.levels, column_scales(rows.features)))

@@ -4,6 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from analysis._inputs.names import remark
+from analysis.audits._concept.question import Question
 from analysis.audits._concept.verdict import EraserTrial, Verdict
 from analysis.audits._result import Record
 
@@ -26,6 +28,8 @@ def facts(verdict: Verdict, warned: list[str]) -> Record:
     """Every key but the sentences. `warned` is what the erasers said while they were fitted."""
     question, before = verdict.question, _row(verdict, verdict.before)
     rows = [_row(verdict, each) for each in verdict.trials]
+    remarks = [remark("warning", text=each) for each in warned]
+    remarks += [remark("taken", name=question.take)] if question.take else []
     return {
         "recommended": verdict.recommended and _row(verdict, verdict.recommended),
         "closest": verdict.closest and _row(verdict, verdict.closest),
@@ -44,7 +48,8 @@ def facts(verdict: Verdict, warned: list[str]) -> Record:
             for name, after in rows[0]["probes"].items()
         },
         "overlap": verdict.overlap and verdict.overlap._asdict(),
-        "data": _data(verdict, warned),
+        "data": _data(question),
+        "remarks": [*question.data.remarks, *remarks],
     }
 
 
@@ -81,13 +86,13 @@ def _row(verdict: Verdict, trial: EraserTrial) -> Record:
     }
 
 
-def _data(verdict: Verdict, warned: list[str]) -> Record:
-    question, data = verdict.question, verdict.question.data
+def _data(question: Question) -> Record:
+    data = question.data
     return {
         "concept": question.concept.column,
         "task": question.task.column if question.task else None,
         "group": data.subject,
-        "pair": question.names(question.pair) if question.pair else None,
+        "pair": question.names(data.pair) if data.pair else None,
         "classes": question.concept.names,
         "scored_classes": question.names(question.scored),
         "unscored_classes": question.names(question.unscored),
@@ -95,12 +100,10 @@ def _data(verdict: Verdict, warned: list[str]) -> Record:
         "width": question.width,
         "train_rows": len(question.train),
         "test_rows": len(question.test),
-        "test_groups": len(set(question.test.blocks)),
-        "pair_train_rows": question.train.sizes(question.scored).tolist(),
-        "pair_test_rows": question.test.sizes(question.scored).tolist(),
+        "test_groups": len(set(question.test.subjects)),
+        "pair_train_rows": question.sizes(question.train, question.scored).tolist(),
+        "pair_test_rows": question.sizes(question.test, question.scored).tolist(),
         "dropped_rows": data.n_dropped,
         "outside_test": data.outside_test,
-        "fitted_readout": question.readout is None,
-        "cautions": data.cautions,
-        "notes": [*data.notes, *warned],
+        "fitted_readout": data.readout is None,
     }

@@ -7,13 +7,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.stats import chi2_contingency
+from scipy.stats.contingency import crosstab
 
+from analysis._arrays import Integers
+from analysis._probing.intervals import fewest_independent
 from analysis.audits._concept.candidates import EraserCandidate
 from analysis.audits._concept.measuring import EditScores
 from analysis.audits._concept.question import Question
 from analysis.erasers import Bound
 from analysis.erasers._bound import BOUND_CONFIDENCE
-from analysis.spectral._arrays import Integers
 
 Finding = Literal["recoverable", "nonlinear", "undetermined", "not found", "inseparable"]
 Obstacle = Literal["task", "rare", "price", "leak", "empty", "rows"]
@@ -45,13 +47,13 @@ class Overlap(NamedTuple):
 
 def prove(question: Question, candidates: list[EraserCandidate]) -> list[Bound | None]:
     """Limits that all hold at once with 95% confidence, so that any may be chosen by its limit."""
-    rows = question.test.of_levels(question.scored)
-    group = None if np.bincount(rows.blocks).max() == 1 else rows.blocks
+    rows = question.test.of_classes(question.scored)
+    group = None if np.bincount(rows.subjects).max() == 1 else rows.subjects
     confidence = 1 - (1 - BOUND_CONFIDENCE) / max(1, sum(each.has_proof for each in candidates))
 
     def bound(candidate: EraserCandidate) -> Bound:
         found = candidate.eraser.bound(
-            rows.features, rows.levels, group=group, confidence=confidence
+            rows.features, rows.labels, group=group, confidence=confidence
         )
         return Bound(found.value, math.ceil(10 * found.limit) / 10)
 
@@ -133,7 +135,8 @@ class Verdict:
         """Enough for a proof, if all that a limit adds to the task's floor is sampling error."""
         if self.obstacle != "rows":
             return None
-        question, sizes = self.question, self.question.test.independent_sizes(self.question.scored)
+        question = self.question
+        sizes = fewest_independent(question.test.of_classes(question.scored).grouped)
         # A limit stops at 100, so with very few rows only their number says how far there is to go.
         error = 200 * math.sqrt(np.sum(1 / sizes)) / len(sizes)
         lowest = min((each.bound.limit for each in self.trials if each.bound), default=0)
@@ -157,9 +160,7 @@ class Verdict:
         if self.question.task is None:
             return None
         rows = self.question.data.rows
-        counts = np.zeros((rows.levels.max() + 1, rows.labels.max() + 1), dtype=np.int64)
-        np.add.at(counts, (rows.levels, rows.labels), 1)
-        return measure_overlap(counts, self.question.scored)
+        return measure_overlap(crosstab(rows.levels, rows.labels).count, self.question.scored)
 
     @property
     def _floor(self) -> float:

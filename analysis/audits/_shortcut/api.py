@@ -1,7 +1,5 @@
 """The two ways to ask whether a model leans on a nuisance."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from numbers import Real
 from typing import Any

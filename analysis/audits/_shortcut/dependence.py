@@ -8,19 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from analysis._inputs.rows import (
-    FEWEST,
-    SEED,
-    GroupedRows,
-    Indices,
-    for_each,
-    number_pairs,
-    one_per_subject,
-    renumber,
-)
-from analysis.audits._shortcut.rates import Floats
+from analysis._arrays import Floats, Integers, Mask
+from analysis._categories import renumber
+from analysis._inputs.rows import FEWEST, SEED, GroupedRows, for_each, number_pairs, one_per_subject
 
 _N_SHUFFLES = 999
 _MANY = 1 / 5
@@ -33,7 +24,7 @@ _RUNS_IN_A_STRETCH = 5
 _FEWEST_STRETCHES, _MOST_STRETCHES = 20, 500
 
 
-def p_value(given: GroupedRows, rows: GroupedRows, predicted: Indices) -> float | None:
+def p_value(given: GroupedRows, rows: GroupedRows, predicted: Integers) -> float | None:
     """None if no class meets two levels. `rows` are those `given`, or their stretches.
 
     Small groups may err alike, which shows in their pool, or each in its own way.
@@ -52,7 +43,7 @@ def p_value(given: GroupedRows, rows: GroupedRows, predicted: Indices) -> float 
     return smallest(given) if rows is given else max(smallest(given), smallest(rows))
 
 
-def _p_values(rows: GroupedRows, predicted: Indices) -> list[float]:
+def _p_values(rows: GroupedRows, predicted: Integers) -> list[float]:
     """One test, and a second between subjects if many of them are seen at several levels.
 
     The first shuffles within such a subject, so it is blind where all its rows get one answer.
@@ -66,14 +57,14 @@ def _p_values(rows: GroupedRows, predicted: Indices) -> list[float]:
     return p_values
 
 
-def dependence_p_value(rows: GroupedRows, predicted: Indices) -> float:
+def dependence_p_value(rows: GroupedRows, predicted: Integers) -> float:
     answers = _ranked_answers(rows.labels, predicted)
     measure = _information if rows.independent else _disagreement
     statistics = measure(rows, answers, np.random.default_rng(SEED))
     return float(np.mean(statistics >= statistics[0] - 1e-9 * (1 + abs(statistics[0]))))
 
 
-def _ranked_answers(labels: Indices, predicted: Indices) -> Indices:
+def _ranked_answers(labels: Integers, predicted: Integers) -> Integers:
     """Within each label, 0 for the commonest answer, 1 for the next. The rarest share a number."""
     pairs = number_pairs(labels, predicted)
     counts = pd.Series(np.bincount(pairs)).groupby(for_each(pairs, labels))
@@ -81,7 +72,7 @@ def _ranked_answers(labels: Indices, predicted: Indices) -> Indices:
     return np.asarray(np.minimum(ranks, _MOST_ANSWERS - 1)[pairs])
 
 
-def _information(rows: GroupedRows, answers: Indices, generator: np.random.Generator) -> Floats:
+def _information(rows: GroupedRows, answers: Integers, generator: np.random.Generator) -> Floats:
     """I(answer; level | label), up to constants: as observed, and then after each shuffle.
 
     A shuffle only matters through its table of counts, and tables can be drawn directly, so the
@@ -107,7 +98,7 @@ def _information(rows: GroupedRows, answers: Indices, generator: np.random.Gener
     return statistics
 
 
-def _disagreement(rows: GroupedRows, answers: Indices, generator: np.random.Generator) -> Floats:
+def _disagreement(rows: GroupedRows, answers: Integers, generator: np.random.Generator) -> Floats:
     """A score statistic on subjects' mean answers: as observed, and then after each shuffle.
 
     A subject with one level trades it with like subjects, and one with several shuffles its own.
@@ -136,7 +127,7 @@ def _disagreement(rows: GroupedRows, answers: Indices, generator: np.random.Gene
     return np.concatenate(statistics)
 
 
-def _kinds(subject: Indices, label: Indices) -> Indices:
+def _kinds(subject: Integers, label: Integers) -> Integers:
     """Subjects are of a kind if they have the same labels. Rare mixtures make one kind."""
     pairs = number_pairs(subject, label)
     marks = np.random.default_rng(SEED).integers(2**40, size=label.max() + 1)
@@ -146,7 +137,7 @@ def _kinds(subject: Indices, label: Indices) -> Indices:
     return np.where(rare, kinds.max() + 1, kinds)
 
 
-def _scores(rows: GroupedRows, given: NDArray[np.bool_], label: Indices) -> tuple[Floats, Floats]:
+def _scores(rows: GroupedRows, given: Mask, label: Integers) -> tuple[Floats, Floats]:
     """For each unit, its precision, and that times its excess of rows `given` one answer.
 
     More rows make a unit more precise only so far as a subject's rows differ. Allowing for that
@@ -163,7 +154,7 @@ def _scores(rows: GroupedRows, given: NDArray[np.bool_], label: Indices) -> tupl
     return precision, precision * (shares - centre[label])
 
 
-def _spread(groups: Indices, scores: list[tuple[Floats, Floats]], n_groups: int) -> Floats:
+def _spread(groups: Integers, scores: list[tuple[Floats, Floats]], n_groups: int) -> Floats:
     """For each arrangement of units into `groups`, the sum of their squared standard scores."""
     cells = (groups + n_groups * np.arange(len(groups))[:, None]).ravel()
 
@@ -177,7 +168,7 @@ def _spread(groups: Indices, scores: list[tuple[Floats, Floats]], n_groups: int)
     return statistics
 
 
-def as_stretches(rows: GroupedRows, predicted: Indices) -> GroupedRows:
+def as_stretches(rows: GroupedRows, predicted: Integers) -> GroupedRows:
     """The rows with stretches of neighbours as subjects, if both levels and errors come in runs.
 
     If only one of the two does, the runs fall on every level alike, and `rows` come back.
@@ -200,7 +191,7 @@ def _levels_run(rows: GroupedRows) -> bool:
     return bool(excess > _CLEAR * np.sqrt(chance * (1 - chance) / len(rows)))
 
 
-def _span_of_errors(rows: GroupedRows, predicted: Indices) -> float:
+def _span_of_errors(rows: GroupedRows, predicted: Integers) -> float:
     """How many rows apart two errors of one group are no longer correlated; 0 if all are not."""
     order = np.argsort(rows.groups, kind="stable")
     groups, wrong = rows.groups[order], (predicted != rows.labels)[order]

@@ -1,30 +1,24 @@
-"""The page and its figures. Each figure shows the most telling part; its CSV holds the whole."""
+"""The audit's figures. Each shows the most telling part, and its CSV holds the whole."""
 
-from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from analysis._document.building import Document, draw
+from analysis._document import style
 from analysis._document.figure import Drawing, figure
 from analysis._document.labels import shorten
 from analysis._document.marks import add_legend, name_rows
 from analysis._document.style import BLUE, FAINT, GREY, INK, VERMILION, canvas, is_narrow
-from analysis._steps.running import Steps
-from analysis.audits._page import compose
 from analysis.audits._result import Record
-from analysis.audits._shortcut.remedies.figures import wanted
+from analysis.audits._shortcut.record import flagged, table
 
 _MOST_LEAKS = 20
-
-
-def document(record: Record, files: Mapping[str, bytes], source: str, steps: Steps) -> Document:
-    """The `source` of the rows stands only in the title, so that no result depends on its name."""
-    figures = [groups, *([leaks] if record["leaks"] else []), *wanted(record)]
-    names = {name: record["data"][name] for name in ("label", "nuisance")}
-    return compose(record, draw(figures, record, steps), files, source=source, **names)
+_MOST_CREDITED = 12
+_MARKERS = "os^DXv<>P*p"
+_COLORS = VERMILION, GREY, BLUE, style.ORANGE, style.GREEN, style.PURPLE, style.SKY
 
 
 @figure(
@@ -99,3 +93,66 @@ def leaks(record: Record) -> Drawing:
     keys = [Patch(color=VERMILION, label="Flagged"), Patch(color=GREY, label="Not flagged")]
     add_legend(static, [*keys, chance])
     return Drawing(static, columns)
+
+
+@figure(
+    "trade-off",
+    title="What each remedy leaves of the gap, and what it costs",
+    caption="""In cross-validation on the training rows, where the choice is made. Down and to
+        the left is better.""",
+    alt="A mark for each method, with its gap across and its price up.",
+)
+def trade_off(record: Record) -> Drawing:
+    remedies = table(record)
+    static = canvas(2.7, narrow_height=2.6 + 0.18 * len(remedies))
+    axes = static.subplots()
+    accuracies = remedies[["cv_accuracy", "cv_balanced_accuracy"]].to_numpy()
+    prices, keys = (accuracies[0] - accuracies).max(axis=1), []
+    for index, row in enumerate(remedies.to_dict("records")):
+        place = row["cv_gap"], prices[index]
+        marker, title = _MARKERS[index % len(_MARKERS)], record["methods"][row["method"]]["title"]
+        color = _COLORS[index % len(_COLORS)]
+        keys += axes.plot(*place, marker, label=title, color=color, ms=6, clip_on=False)
+        if row["recommended"]:
+            ring: dict[str, Any] = {"mfc": "none", "mec": INK, "ms": 13, "clip_on": False}
+            keys.insert(0, *axes.plot(*place, "o", label="Recommended", **ring))
+    axes.set(xlabel="Cross-validated gap (points)", ylabel="Cross-validated\nprice (points)")
+    axes.margins(0.08)
+    axes.set_xlim(left=0)
+    axes.grid()
+    static.legend(handles=keys, loc="outside lower left" if is_narrow() else "outside right upper")
+    return Drawing(static, remedies)
+
+
+@figure(
+    "credit",
+    title="The columns that carry the credit",
+    caption="""Each column's share of the absolute path contributions to the true label, on
+        held-out rows. The names of flagged columns are in bold.""",
+    alt="Bars of each column's share of the credit, for the columns with the largest shares.",
+)
+def credit(record: Record) -> Drawing:
+    shares = pd.DataFrame(record["credit"])
+    shares = shares.loc[shares.max(axis=1).sort_values(ascending=False, kind="stable").index]
+    shown, n_forests = shares.head(_MOST_CREDITED), shares.shape[1]
+    height = 0.95 + (0.1 + 0.07 * n_forests) * len(shown)
+    static = canvas(height, narrow_height=height + 0.2)
+    axes = static.subplots()
+    thickness, bars = 0.8 / n_forests, []
+    for index, (method, color) in enumerate(zip(shown.columns, (GREY, BLUE), strict=False)):
+        places = np.arange(len(shown)) + thickness * (index - (n_forests - 1) / 2)
+        title = record["methods"][method]["title"]
+        bars.append(axes.barh(places, shown[method], thickness, color=color, label=title))
+    name_rows(axes, shorten(shown.index, 20 if is_narrow() else 40))
+    leaking = flagged(record["leaks"])
+    for tick, column in zip(axes.get_yticklabels(), shown.index, strict=True):
+        if column in leaking:
+            tick.set(color=VERMILION, weight="bold")
+    axes.set_xlabel("Share of the credit (%)")
+    axes.set_xlim(left=0)
+    add_legend(static, bars)
+    data = shares.assign(flagged=shares.index.isin(leaking))
+    return Drawing(static, data.reset_index(names="column"))
+
+
+FIGURES = groups, leaks, credit, trade_off

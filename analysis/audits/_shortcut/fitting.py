@@ -21,10 +21,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.metaestimators import available_if
 
+from analysis._arrays import Floats, Integers
 from analysis._inputs.arguments import unwrapped
-from analysis._inputs.rows import SEED, Indices
-
-Weights = NDArray[np.float64]
+from analysis._inputs.rows import SEED
 
 _GROUP_SPLITTERS = (
     model_selection.GroupKFold,
@@ -45,11 +44,11 @@ class Wrapper(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.ravel(unwrapped(self.estimator_.predict(X)))  # CatBoost may give a column
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Floats:
         return np.asarray(self.estimator_.predict_proba(X))
 
     @available_if(lambda self: hasattr(self.estimator, "decision_function"))  # type: ignore[untyped-decorator]
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
+    def decision_function(self, X: Any) -> Floats:
         return np.asarray(self.estimator_.decision_function(X))
 
 
@@ -68,7 +67,7 @@ class Numbered(Wrapper):
 class Resampled(Wrapper):
     """Draws rows in proportion to their weights, for a classifier that would not heed them."""
 
-    def fit(self, X: Any, y: NDArray[Any], sample_weight: Weights, subjects: Indices) -> Self:
+    def fit(self, X: Any, y: NDArray[Any], sample_weight: Floats, subjects: Integers) -> Self:
         # Copies of a row would stand on both sides of the classifier's own folds.
         has_folds = any(hasattr(part, "cv") for part in parts(self.estimator))
         step = sample_weight.max() if has_folds else sample_weight.mean()
@@ -84,7 +83,7 @@ class Resampled(Wrapper):
 class WeightedPipeline(Pipeline):  # type: ignore[misc]
     """Hands weights to its last step, so that a search, calibrator or ensemble can pass them on."""
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Weights | None = None) -> Any:
+    def fit(self, X: Any, y: Any = None, sample_weight: Floats | None = None) -> Any:
         weights = {f"{self.steps[-1][0]}__sample_weight": sample_weight}
         return super().fit(X, y, **({} if sample_weight is None else weights))
 
@@ -93,8 +92,8 @@ def fit_copy(
     estimator: Any,
     X: Any,
     y: NDArray[Any],
-    subjects: Indices,
-    weights: Weights | None = None,
+    subjects: Integers,
+    weights: Floats | None = None,
     **params: Any,
 ) -> Any:
     """A fitted copy of `estimator`. Any `weights` come on top of its own class weights."""
@@ -116,7 +115,7 @@ def fit_copy(
         return model.fit(X, y, **params)
 
 
-def scores_of(model: Any, X: Any, classes: NDArray[Any]) -> NDArray[np.float64]:
+def scores_of(model: Any, X: Any, classes: NDArray[Any]) -> Floats:
     """A column for each class that the model knows: its probabilities, or the next best thing."""
     if hasattr(model, "predict_proba"):
         return np.asarray(model.predict_proba(X), float)
@@ -126,7 +125,7 @@ def scores_of(model: Any, X: Any, classes: NDArray[Any]) -> NDArray[np.float64]:
     return np.asarray(np.ravel(unwrapped(model.predict(X)))[:, None] == classes, float)
 
 
-def class_scores(model: Wrapper, X: Any, classes: NDArray[Any]) -> NDArray[np.float64]:
+def class_scores(model: Wrapper, X: Any, classes: NDArray[Any]) -> Floats:
     """A column for each of `classes`. One that the model never met gets the lowest score."""
     scores = scores_of(model.estimator_, X, model.classes_)
     known = pd.DataFrame(scores, columns=model.classes_)
@@ -208,7 +207,7 @@ def classifiers(model: Any) -> list[Any]:
     ]
 
 
-def _with_folds(model: Any, y: NDArray[Any], subjects: Indices) -> Any:
+def _with_folds(model: Any, y: NDArray[Any], subjects: Integers) -> Any:
     """Deal the folds of a splitter that needs groups, since few wrappers would pass those on."""
     for part in classifiers(model):
         if isinstance(getattr(part, "cv", None), _GROUP_SPLITTERS):

@@ -3,24 +3,25 @@
 Users' pickles and their `refit.py` name these, so they keep their names and this place.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.preprocessing import OneHotEncoder
 
+from analysis._arrays import Integers
 from analysis._errors import InputError
+from analysis._inputs import limits
 from analysis._inputs.arguments import select
+from analysis._inputs.dataset import Sample
+from analysis._inputs.limits import MOST_CATEGORIES
 from analysis._inputs.rows import FEWEST
 from analysis._inputs.values import as_numbers, is_text, spell, typed_column, value_hashes
 
-MOST_CATEGORIES = 30
 RARE = "(rare)"
 NOTHING_TO_LEARN = (
     "No column has anything to learn from: each is constant, or text whose values are all rare. "
@@ -79,9 +80,9 @@ class HeldColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(self, without: Sequence[str] = ()) -> None:
         self.without = without
 
-    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+    def fit(self, X: pd.DataFrame, y: object = None, subjects: ArrayLike | None = None) -> Self:
         self.columns_ = X.columns
-        self.held_ = {name: _usual(X[name]).array for name in X if str(name) in self.without}
+        self.held_ = {x: _usual(X[x], subjects).array for x in X if str(x) in self.without}
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:
@@ -103,7 +104,28 @@ def one_hot() -> ColumnTransformer:
     )
 
 
-def commonest_rows(column: pd.Series) -> NDArray[np.intp]:
+def encode(train: Sample[pd.DataFrame]) -> pd.DataFrame:
+    """The matrix that the audit's own forest sees. Each feature has the name of its column."""
+    if not any(can_teach(column, train.blocks) for _, column in train.features.items()):
+        return train.features[[]]
+    typed = TypedColumns().fit(train.features, subjects=train.blocks)
+    rows = typed.transform(train.features)
+    n_features = len(typed.numbers_) + int(rows[typed.texts_].nunique().sum())
+    limits.check_shape("With a column for each category, the table", len(train), n_features)
+    encoder = one_hot().set_output(transform="default").fit(rows)
+    matrix = encoder.transform(rows)
+    return pd.DataFrame(matrix, columns=feature_sources(typed, encoder), copy=False)
+
+
+def feature_sources(typed: TypedColumns, encoder: Any) -> list[str]:
+    """The column behind each feature that these fitted steps make."""
+    sources = list(typed.numbers_)
+    for index, column in enumerate(typed.texts_):
+        sources += [column] * len(encoder.named_transformers_["texts"].categories_[index])
+    return sources
+
+
+def commonest_rows(column: pd.Series) -> Integers:
     """The position of one row for each value, the commonest first and a gap last."""
     codes, first, counts = np.unique(pd.factorize(column)[0], return_index=True, return_counts=True)
     return first[np.argsort(-counts * (codes >= 0), kind="stable")]
@@ -121,12 +143,12 @@ def can_teach(typed: pd.Series, subjects: ArrayLike | None = None) -> bool:
     return varies and (not is_text(typed) or bool(common_values(typed, subjects)))
 
 
-def _usual(column: pd.Series) -> pd.Series:
+def _usual(column: pd.Series, subjects: ArrayLike | None) -> pd.Series:
     """One row with the commonest value. A rare number is someone's own, so the mean stands in."""
     usual = column.iloc[commonest_rows(column)[:1]]
     if isinstance(column.dtype, pd.CategoricalDtype):
         return usual.cat.remove_unused_categories()
-    if column.dtype.kind in "iufMm" and not common_values(column):
+    if column.dtype.kind in "iufMm" and not common_values(column, subjects):
         mean = pd.Series([column.mean()])
         return (mean.round() if column.dtype.kind in "iu" else mean).astype(column.dtype)
     return usual

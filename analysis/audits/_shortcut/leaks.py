@@ -7,19 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis._inputs.rows import (
-    SEED,
-    GroupedRows,
-    Indices,
-    Mask,
-    at_most,
-    number_pairs,
-    one_per_subject,
-)
+from analysis._arrays import Floats, Integers, Mask
+from analysis._inputs.categories import in_reading_order
+from analysis._inputs.rows import SEED, GroupedRows, at_most, number_pairs, one_per_subject
+from analysis._probing.intervals import ALPHA
 from analysis.audits._result import Record
-from analysis.audits._shortcut.encoding import sources
-from analysis.audits._shortcut.rates import ALPHA, Scorer
-from analysis.forest._leaks import leak_test
+from analysis.audits._shortcut.rates import Scorer
+from analysis.audits._shortcut.record import flagged
+from analysis.forest._leaks import column_leaks
 
 _N_SHUFFLES = 199
 _FEWEST_UNUSUAL = 10
@@ -37,8 +32,8 @@ class Comparison:
     """The positions of training `rows`, and for each the stratum within which it is shuffled."""
 
     kind: Literal["all groups", "large groups", "within subjects"]
-    rows: Indices
-    strata: Indices
+    rows: Integers
+    strata: Integers
 
 
 def measure_leaks(train: GroupedRows, encoded: pd.DataFrame, headline: Mask) -> Record | None:
@@ -46,15 +41,11 @@ def measure_leaks(train: GroupedRows, encoded: pd.DataFrame, headline: Mask) -> 
 
     `headline` marks the rows of the groups that the answer names, which are never too small.
     """
-    if encoded.empty or len(set(train.group_labels)) == len(train.group_labels):
+    if len(set(train.group_labels)) == len(train.group_labels):
         return None
     tried = _comparisons(train, headline)
     results = (_compare(train, encoded, each, tried) for each in tried)
     return min(results, key=lambda each: (-len(flagged(each)), each["p_value"]))
-
-
-def flagged(leaks: Record) -> list[str]:
-    return [each["column"] for each in leaks["columns"] if each["flagged"]]
 
 
 def _compare(
@@ -62,21 +53,16 @@ def _compare(
 ) -> Record:
     values = encoded.to_numpy()[shown.rows]
     tested = _varied_features(values)
-    test = leak_test(
-        values[:, tested],
-        shown.strata,
-        train.levels[shown.rows],
-        n_shuffles=_N_SHUFFLES,
-        seed=SEED,
-        n_jobs=-1,
+    leaks = column_leaks(
+        values[:, tested], shown.strata, train.levels[shown.rows], _N_SHUFFLES, SEED
     )
-    p_values = np.minimum(len(tried) * test.p_values, 1)  # Bonferroni
+    p_values = np.minimum(len(tried) * among_all_columns(leaks), 1)  # Bonferroni
     features = pd.DataFrame({"leak": np.zeros(len(tested)), "p_value": 1.0})
-    features.loc[tested] = np.column_stack([test.leaks, p_values])
+    features.loc[tested] = np.column_stack([leaks[0], p_values])
     columns = features.groupby(encoded.columns).agg({"leak": "max", "p_value": "min"})
-    columns = columns.loc[list(sources(encoded))].reset_index(names="column")
+    columns = columns.loc[list(in_reading_order(columns.index))].reset_index(names="column")
     columns["flagged"] = columns["p_value"] <= ALPHA
-    threshold = np.sort(test.null_largest)[-(round(ALPHA * (_N_SHUFFLES + 1)) // len(tried))]
+    threshold = np.sort(leaks[1:].max(axis=1))[-(round(ALPHA * (_N_SHUFFLES + 1)) // len(tried))]
     return {
         "p_value": float(columns["p_value"].min()),
         "threshold": float(threshold),  # the leak that a flagged column exceeds
@@ -86,6 +72,11 @@ def _compare(
         "tried": [each.kind for each in tried],
         "columns": columns.sort_values("leak", ascending=False, kind="stable").to_dict("records"),
     }
+
+
+def among_all_columns(leaks: Floats) -> Floats:
+    """For each of the `column_leaks`, the chance of so large a one in any column if none leaks."""
+    return np.asarray(np.mean(leaks.max(axis=1) >= leaks[0, :, None] - 1e-12, axis=1))
 
 
 def _varied_features(values: NDArray[np.floating]) -> Mask:
@@ -118,7 +109,7 @@ def _comparisons(train: GroupedRows, headline: Mask) -> list[Comparison]:
     return found
 
 
-def _within_subjects(strata: Indices, cells: Indices) -> Indices:
+def _within_subjects(strata: Integers, cells: Integers) -> Integers:
     """Rows of the subjects who meet several levels under one label."""
     rows = np.flatnonzero(np.bincount(cells)[cells] >= _FEWEST_WITHIN)
     if not len(rows):
@@ -129,7 +120,7 @@ def _within_subjects(strata: Indices, cells: Indices) -> Indices:
     return rows[np.isin(strata[rows], n_levels.index[n_levels > 1][:_MOST_STRATA])]
 
 
-def _in_large_cells(rows: Indices, strata: Indices, cells: Indices) -> Indices:
+def _in_large_cells(rows: Integers, strata: Integers, cells: Integers) -> Integers:
     """Cells weigh equally, so the noise of a tiny one drowns what the large ones show.
 
     Tiny is judged against a stratum's second cell, not its first: under a strong shortcut all

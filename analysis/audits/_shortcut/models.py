@@ -19,16 +19,10 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
-from analysis._inputs.rows import FEWEST, SEED, GroupedRows, Indices, assign_folds
-from analysis.audits._shortcut.fitting import (
-    Weights,
-    Wrapper,
-    class_scores,
-    classifiers,
-    fit_copy,
-    unfitted,
-)
-from analysis.audits._shortcut.rates import Floats, Scorer
+from analysis._arrays import Floats, Integers
+from analysis._inputs.rows import FEWEST, SEED, GroupedRows, assign_folds
+from analysis.audits._shortcut.fitting import Wrapper, class_scores, classifiers, fit_copy, unfitted
+from analysis.audits._shortcut.rates import Scorer
 
 Weighting = Literal["none", "independent", "matched", "classes", "groups", "recalls"]
 
@@ -101,25 +95,25 @@ def grouped(
     return classes, GroupedRows(labels, levels, subject)
 
 
-def _even(cells: Indices) -> Weights:
+def _even(cells: Integers) -> Floats:
     """The same total for each cell, except that a handful of rows may not weigh as much as many."""
     weights = 1 / np.maximum(np.bincount(cells), FEWEST)[cells]
     return np.asarray(weights / weights.mean())
 
 
-def _independent(rows: GroupedRows) -> Weights:
+def _independent(rows: GroupedRows) -> Floats:
     """Kamiran and Calders's reweighing: a group weighs what it would if the two were unrelated."""
     weights = np.bincount(rows.levels)[rows.levels] * _even(rows.groups)
     return _rescaled(weights, np.ones(len(rows)), rows)
 
 
-def _rescaled(weights: Weights, like: Weights, rows: GroupedRows) -> Weights:
+def _rescaled(weights: Floats, like: Floats, rows: GroupedRows) -> Floats:
     """With the same total in each class as `like`."""
     factors = np.bincount(rows.labels, like) / np.bincount(rows.labels, weights)
     return np.asarray(weights * factors[rows.labels])
 
 
-def _towards_equal_recalls(right: NDArray[Any], rows: GroupedRows, turn: int) -> Weights:
+def _towards_equal_recalls(right: NDArray[Any], rows: GroupedRows, turn: int) -> Floats:
     """Factors that raise each group whose recall trails its class's, and lower the others."""
     label, adjusted = rows.group_labels, ~rows.small()
     odds = logit((np.bincount(rows.groups, right) + 1) / (np.bincount(rows.groups) + 2))
@@ -129,7 +123,7 @@ def _towards_equal_recalls(right: NDArray[Any], rows: GroupedRows, turn: int) ->
 
 
 def _cross_predict(
-    estimator: Any, X: Any, y: NDArray[Any], weights: Weights, rows: GroupedRows
+    estimator: Any, X: Any, y: NDArray[Any], weights: Floats, rows: GroupedRows
 ) -> NDArray[Any]:
     """Each half's predictions, by a classifier fitted on the other half."""
     first = assign_folds(rows.groups, rows.blocks, 2) == 0
@@ -195,13 +189,13 @@ class Constrained(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         estimator = _favouring_none(self.estimator)
         bound = np.flatnonzero(~rows.small()[rows.groups])
 
-        def task(targets: ArrayLike, weights: ArrayLike) -> tuple[NDArray[Any], Weights]:
+        def task(targets: ArrayLike, weights: ArrayLike) -> tuple[NDArray[Any], Floats]:
             """Rows of small groups are trained on as they are, and bound by no constraint."""
             all_targets, all_weights = rows.labels.copy(), _even(rows.labels)
             all_targets[bound], all_weights[bound] = targets, weights
             return self.classes_[all_targets], all_weights
 
-        def answer(targets: ArrayLike, weights: ArrayLike) -> Indices:
+        def answer(targets: ArrayLike, weights: ArrayLike) -> Integers:
             guesses = _cross_predict(estimator, X, *task(targets, weights), rows)
             return np.searchsorted(self.classes_, guesses[bound])
 
@@ -249,7 +243,7 @@ class _Oracle(BaseEstimator):  # type: ignore[misc]
     On its own training rows a flexible model makes few mistakes, and so seems fair already.
     """
 
-    def __init__(self, answer: Callable[[ArrayLike, ArrayLike], Indices]) -> None:
+    def __init__(self, answer: Callable[[ArrayLike, ArrayLike], Integers]) -> None:
         self.answer = answer
 
     def fit(self, positions: Any, y: ArrayLike, sample_weight: ArrayLike) -> Self:
@@ -257,7 +251,7 @@ class _Oracle(BaseEstimator):  # type: ignore[misc]
         self.answers_ = self.answer(*self.task_)
         return self
 
-    def predict(self, positions: Any) -> Indices:
+    def predict(self, positions: Any) -> Integers:
         return self.answers_
 
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from analysis._inputs.rows import GroupedRows, Indices
+from analysis._arrays import Floats, Integers
+from analysis._inputs.rows import GroupedRows
 from analysis.audits._result import Record
-from analysis.audits._shortcut.rates import Floats, Rates
+from analysis.audits._shortcut.rates import Rates
 
 _NEWTON_STEPS = 10
 _LARGEST_LOGIT = 9
@@ -46,7 +47,7 @@ def find_pattern(rates: Rates, rows: GroupedRows, training: GroupedRows | None) 
     return {"kind": "uneven" if _significant(by_level, n_rest) else "unclear", "level": None}
 
 
-def _lift(rows: GroupedRows, labels: Indices, levels: Indices) -> tuple[Floats, bool]:
+def _lift(rows: GroupedRows, labels: Integers, levels: Integers) -> tuple[Floats, bool]:
     """For these groups, log(count / count under independence); and whether that is over chance."""
     shape = max(rows.labels.max(), labels.max()) + 1, max(rows.levels.max(), levels.max()) + 1
     counts = np.zeros(shape)

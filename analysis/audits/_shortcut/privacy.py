@@ -21,8 +21,8 @@ _KEPT_ROWS = {"_fit_X", "support_vectors_", "X_train_", "X_fit_", "X_", "compone
 _N_SOUGHT = 20
 
 
-def pickled_without_rows(model: object, table: pd.DataFrame) -> bytes | None:
-    """None if the model holds rows of the `table` that it learnt from, or does not pickle."""
+def is_portable(model: object, table: pd.DataFrame) -> bool:
+    """Whether the model pickles, and holds no rows of the `table` that it learnt from."""
 
     class Wary(cloudpickle.Pickler):  # type: ignore[misc]  # it also stores a notebook's functions
         def persistent_id(self, part: Any) -> None:
@@ -33,8 +33,8 @@ def pickled_without_rows(model: object, table: pd.DataFrame) -> bytes | None:
 
     try:
         Wary(file := io.BytesIO()).dump(model)
-    except (pickle.PicklingError, TypeError):
-        return None
+    except Exception:  # a user's object can refuse in any way
+        return False
     stored = file.getvalue()
     for _, column in table.select_dtypes(exclude=["number", "bool", "datetime"]).items():
         counts = column.dropna().map(str).value_counts()
@@ -42,8 +42,8 @@ def pickled_without_rows(model: object, table: pd.DataFrame) -> bytes | None:
         # A column of mostly rare texts names people, and an encoder keeps every one.
         found = [text.encode() in stored for text in rare.index[:_N_SOUGHT]]
         if 2 * rare.sum() > counts.sum() and 2 * sum(found) > len(found):
-            return None
-    return stored
+            return False
+    return True
 
 
 def redact(message: str, tables: Iterable[pd.DataFrame]) -> str:

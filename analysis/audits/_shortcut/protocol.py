@@ -3,24 +3,21 @@
 What fits a model is imported where it is needed, so that `audit_predictions` loads no learner.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from analysis._errors import InputError
+from analysis._inputs.categories import in_reading_order
 from analysis._inputs.dataset import Table
 from analysis._inputs.names import option
+from analysis._inputs.remarks import remarks_on_features
 from analysis._steps.running import Steps
 from analysis.audits._result import Record, make_record
-from analysis.audits._shortcut.ranges import refine
-from analysis.audits._shortcut.remedies.record import NO_REMEDIES
+from analysis.audits._shortcut.record import NO_REMEDIES, flagged
 from analysis.audits._shortcut.result import ShortcutAudit
-from analysis.audits._shortcut.verdict import verdict
-
-if TYPE_CHECKING:
-    from analysis.audits._shortcut.audited import Audited
+from analysis.audits._shortcut.verdict import refine, verdict
 
 
 def run(
@@ -32,75 +29,56 @@ def run(
             raise InputError(
                 f"With {option('predictions')} nothing is fitted, so leave out {option(name)}."
             )
-    audited = None
-    if (predicted := data.predicted) is None:
-        from analysis.audits._shortcut.audited import adopt
+    encoded, audited, predicted = data.train.features, None, data.predicted
+    if data.columns or data.scores is not None:
+        from analysis.audits._shortcut.audited import from_forest, from_model, from_scores
+        from analysis.audits._shortcut.inputs import encode
 
+        encoded = encode(data.train)
+    if predicted is None:
         with steps.timed("An ordinary forest" if model is None else "Your model"):
-            audited = adopt(model, data)
-        predicted = audited.predicted
+            audited = (
+                from_forest(data, encoded.columns) if model is None else from_model(model, data)
+            )
+        data, predicted = data.noting(*audited.remarks), audited.predicted
 
     with steps.timed("Leaning and leaks"):
         data, n_cuts = refine(data, predicted, margin)
-        audited = audited and audited.with_levels(data)
         found = verdict(data, predicted, margin, n_cuts)
-        columns, carried = _examine_columns(data, audited, found["nuisances"][-1])
-    found |= carried | {
-        "model": audited.whose if audited else "predictions",
-        "flips": audited.flips if audited else [],
-        "positional": audited.positional if audited else [],
-        "data": _describe(data, columns, int((predicted >= len(data.classes)).sum())),
-    }
+        inputs = list(map(str, audited.plain.columns if audited else data.columns))
+        encoded = encoded.loc[:, encoded.columns.isin(inputs)]
+        found |= _examine_columns(data, encoded, inputs, found["nuisances"][-1])
+    found |= {"model": "predictions", "flips": []} | (audited.facts if audited else {})
+    found["data"] = _describe(data, encoded, int((predicted >= len(data.classes)).sum()))
 
-    if data.scores is not None:
-        from analysis.audits._shortcut.audited import adopt_scores
+    audited = from_scores(data) if data.scores is not None else audited
+    remedies, taken = NO_REMEDIES, None
+    if audited:
+        from analysis.audits._shortcut.remedies.repair import try_remedies
 
-        audited = adopt_scores(data)
-    source = " and ".join(filter(None, [data.source, data.test_source]))
-    if audited is None:
-        return ShortcutAudit(make_record("shortcut", found | NO_REMEDIES), None, source)
-    from analysis.audits._shortcut.leaks import flagged
-    from analysis.audits._shortcut.remedies.repair import try_remedies
-
-    remedies, taken = try_remedies(
-        data,
-        audited,
-        leans=found["leans"],
-        margin=margin,
-        flagged=flagged(found["leaks"]) if found["leaks"] else [],
-        asked=remedy,
-        steps=steps,
-    )
-    return ShortcutAudit(make_record("shortcut", found | remedies), taken, source)
+        remedies, taken = try_remedies(audited.with_levels(data), found, remedy, steps)
+    return ShortcutAudit(make_record("shortcut", found | remedies), taken)
 
 
 def _examine_columns(
-    data: Table, audited: Audited | None, crossing: Record
-) -> tuple[list[str], Record]:
-    """The model's features that have something to teach, and their part of the record."""
-    if not data.columns:
-        return [], {"finding": "untestable", "leaks": None, "remarks": {}}
-    from analysis.audits._shortcut.encoding import encode, sources
-    from analysis.audits._shortcut.leaks import flagged, measure_leaks
-    from analysis.audits._shortcut.remarks import remarks
+    data: Table, encoded: pd.DataFrame, inputs: list[str], crossing: Record
+) -> Record:
+    """`encoded` has those of the model's `inputs` that are features with something to teach."""
+    if encoded.empty:
+        return {"finding": "untestable", "leaks": None, "remarks": data.remarks}
+    from analysis.audits._shortcut.leaks import measure_leaks
 
-    as_read = audited is None or audited.whose == "forest"
-    inputs = [str(x) for x in data.columns if as_read or (audited and x in audited.inputs)]
-    encoded = encode(data.train.features[inputs], data.train.blocks)
     headline = np.zeros(len(data.train), bool)
     for group in crossing["ends"]:
         label, level = data.test.group_labels[group], data.test.group_levels[group]
         headline |= (data.train.labels == label) & (data.train.levels == level)
-    leaks, columns = measure_leaks(data.train.codes, encoded, headline), list(sources(encoded))
+    leaks = measure_leaks(data.train.codes, encoded, headline)
     finding = leaks and ("leak" if flagged(leaks) else "none")
-    return columns, {
-        "finding": finding or "untestable",
-        "leaks": leaks,
-        "remarks": remarks(data, inputs, columns, as_read) if columns else {},
-    }
+    remarks = (*data.remarks, *remarks_on_features(data, inputs, set(encoded.columns)))
+    return {"finding": finding or "untestable", "leaks": leaks, "remarks": remarks}
 
 
-def _describe(data: Table, columns: list[str], n_unknown_answers: int) -> Record:
+def _describe(data: Table, encoded: pd.DataFrame, n_unknown_answers: int) -> Record:
     return {
         "label": data.label.column,
         "nuisance": data.nuisance.column,
@@ -110,13 +88,11 @@ def _describe(data: Table, columns: list[str], n_unknown_answers: int) -> Record
         "levels": data.nuisance.names,
         "cuts": data.nuisance.cuts,
         "quantiles": data.quantiles and int(data.quantiles),
-        "columns": columns,
+        "columns": in_reading_order(set(encoded.columns)),
         "train_rows": 0 if data.predictions else len(data.train),
         "test_rows": len(data.test),
         "dropped_rows": data.n_dropped,
         "seen_rows": data.n_seen,
         "unknown_answers": n_unknown_answers,
         "outside_test": data.outside_test,
-        "cautions": data.cautions,
-        "notes": data.notes,
     }

@@ -1,30 +1,15 @@
 """How often a model is right in each group, and how far apart the groups are."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, replace
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from analysis._arrays import Floats, Integers, Mask
 from analysis._inputs.categories import Categories
-from analysis._inputs.rows import FEWEST, GroupedRows, Indices, Mask, for_each
-
-ALPHA = 0.05
-
-Floats = NDArray[np.float64]
-
-
-@dataclass(frozen=True)
-class Contrast:
-    """A difference in points, and its 95% interval."""
-
-    points: float
-    low: float
-    high: float
+from analysis._inputs.rows import GroupedRows
+from analysis._probing.intervals import ALPHA, Contrast, effective_sizes, wilson
 
 
 @dataclass(frozen=True)
@@ -33,10 +18,10 @@ class Scorer:
 
     rows: GroupedRows
     small: Mask
-    sizes: Indices | None = None  # what each group weighs in its class, if not its rows
+    sizes: Integers | None = None  # what each group weighs in its class, if not its rows
 
     @property
-    def rivals(self) -> list[Indices]:
+    def rivals(self) -> list[Integers]:
         """The groups that count, for each label that has two or more."""
         labels = self.rows.group_labels
         each = (np.flatnonzero((labels == label) & ~self.small) for label in np.unique(labels))
@@ -45,6 +30,11 @@ class Scorer:
     @property
     def counted(self) -> Mask:
         return self.small if self.small.all() else ~self.small
+
+    @property
+    def can_tune(self) -> bool:
+        """Whether groups of two classes count, so that no constant answer can win."""
+        return len(set(self.rows.group_labels[~self.small])) > 1
 
     def accuracy(self, right: Mask) -> Floats:
         return 100 * np.bincount(self.rows.groups, right) / np.bincount(self.rows.groups)
@@ -55,8 +45,7 @@ class Scorer:
 
     def balanced(self, accuracy: Floats) -> Floats:
         """The mean recall of the classes that have a group that counts."""
-        labels = self.rows.group_labels
-        sizes = np.bincount(self.rows.groups) if self.sizes is None else self.sizes
+        labels, sizes = self.rows.group_labels, self._weights
         shares = sizes / np.bincount(labels, sizes)[labels]
         weights = shares * np.isin(labels, labels[self.counted])
         return np.asarray(np.average(accuracy, axis=-1, weights=weights))
@@ -66,6 +55,22 @@ class Scorer:
 
     def mean(self, accuracy: Floats) -> Floats:
         return np.asarray(accuracy[..., self.counted].mean(axis=-1))
+
+    def overall(self, accuracy: Floats) -> Floats:
+        return np.asarray(np.average(accuracy, axis=-1, weights=self._weights))
+
+    def summary(self, accuracy: Floats) -> dict[str, float]:
+        """Under the names that results.json gives them."""
+        return {
+            "accuracy": float(self.overall(accuracy)),
+            "balanced_accuracy": float(self.balanced(accuracy)),
+            "worst_group": float(self.worst(accuracy)),
+            "mean_group": float(self.mean(accuracy)),
+        }
+
+    @property
+    def _weights(self) -> Integers:
+        return np.bincount(self.rows.groups) if self.sizes is None else self.sizes
 
 
 @dataclass(frozen=True)
@@ -77,10 +82,11 @@ class Rates:
     lowest: int  # the row of the worst group
     gap: Contrast | None
     ends: tuple[int, ...]
-    overall: float
-    balanced: float
-    worst: float
-    mean: float
+    summary: dict[str, float]
+
+    def record(self) -> dict[str, Any]:
+        gap = self.gap and asdict(self.gap)
+        return {"gap": gap, **self.summary, "groups": self.groups.to_dict("records")}
 
 
 def measure_rates(
@@ -88,8 +94,8 @@ def measure_rates(
 ) -> Rates:
     """The gap's lower limit allows for `n_looks` such comparisons of the same answers."""
     rows, accuracy = scorer.rows, scorer.accuracy(right)
-    sizes = _effective_sizes(rows, right)
-    low, high = _wilson(accuracy, sizes, ALPHA)
+    sizes = effective_sizes(rows, right)
+    low, high = wilson(accuracy, sizes)
     groups = pd.DataFrame(
         {
             "label": label.named(rows.group_labels).tolist(),
@@ -106,28 +112,7 @@ def measure_rates(
     if gap and len(groups) < len(label.names) * len(nuisance.names):
         gap = replace(gap, high=100.0)  # a group with no rows could be anywhere
     lowest = int(np.where(scorer.counted, accuracy, np.inf).argmin())
-    summaries = (float(each(accuracy)) for each in (scorer.balanced, scorer.worst, scorer.mean))
-    return Rates(groups, sizes, lowest, gap, ends, float(100 * right.mean()), *summaries)
-
-
-def rates_record(rates: Rates) -> dict[str, Any]:
-    return {
-        "gap": rates.gap and asdict(rates.gap),
-        "accuracy": rates.overall,
-        "balanced_accuracy": rates.balanced,
-        "worst_group": rates.worst,
-        "mean_group": rates.mean,
-        "groups": rates.groups.to_dict("records"),
-    }
-
-
-def balanced_accuracy(rows: GroupedRows, right: Mask) -> Contrast:
-    """The classes' mean recall. Its limits join those of each class, as Newcombe's do."""
-    classes = GroupedRows(rows.labels, np.zeros_like(rows.levels), rows.subjects)
-    recall = 100 * np.bincount(classes.groups, right) / np.bincount(classes.groups)
-    low, high = _wilson(recall, _effective_sizes(classes, right), ALPHA)
-    below, above = (np.linalg.norm(limit - recall) / len(recall) for limit in (low, high))
-    return Contrast(*map(float, recall.mean() + np.array([0, -below, above])))
+    return Rates(groups, sizes, lowest, gap, ends, scorer.summary(accuracy))
 
 
 def _gap(
@@ -149,10 +134,10 @@ def _gap(
     points, tail = accuracy[better] - accuracy[worse], ALPHA / len(worse)
 
     half_row = 50 / sizes
-    floor = _wilson((accuracy - half_row).clip(0), sizes, 2 * tail / n_looks)[0]
-    ceiling = _wilson((accuracy + half_row).clip(max=100), sizes, 2 * tail / n_looks)[1]
+    floor = wilson((accuracy - half_row).clip(0), sizes, 2 * tail / n_looks)[0]
+    ceiling = wilson((accuracy + half_row).clip(max=100), sizes, 2 * tail / n_looks)[1]
     lows = points - np.hypot((accuracy - floor)[better], (ceiling - accuracy)[worse])
-    floor, ceiling = _wilson(accuracy, sizes, 2 * (ALPHA - tail))
+    floor, ceiling = wilson(accuracy, sizes, 2 * (ALPHA - tail))
     highs = points + np.hypot((ceiling - accuracy)[better], (accuracy - floor)[worse])
 
     # Small groups would make most gaps by their noise, so they make one only where it is shown.
@@ -161,25 +146,3 @@ def _gap(
     widest = np.where(counted, points, -np.inf).argmax()
     limits = max(0.0, float(lows.max())), min(100.0, float(highs.max()))
     return Contrast(float(points[widest]), *limits), (int(worse[widest]), int(better[widest]))
-
-
-def _wilson(accuracy: Floats, sizes: Floats, alpha: float) -> tuple[Floats, Floats]:
-    share, pull = accuracy / 100, NormalDist().inv_cdf(1 - alpha / 2) ** 2 / sizes
-    centre, half = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    low, high = 100 * (centre - half) / (1 + pull), 100 * (centre + half) / (1 + pull)
-    return low.clip(0, accuracy), high.clip(accuracy, 100)
-
-
-def _effective_sizes(rows: GroupedRows, right: Mask) -> Floats:
-    """How many independent rows would measure each group as well as its subjects' rows do."""
-    counts = np.bincount(rows.groups).astype(float)
-    if rows.independent:
-        return counts
-    group, n_rows = for_each(rows.units, rows.groups), np.bincount(rows.units)
-    share = np.bincount(rows.groups, right) / counts
-    residuals = np.bincount(rows.units, right) - share[group] * n_rows
-    spread = np.bincount(group, residuals**2) * rows.n_subjects / (rows.n_subjects - 1).clip(1)
-    if_copies = counts**2 / np.bincount(group, n_rows**2)
-    known = (spread > 0) & (rows.n_subjects >= FEWEST // 2)  # fewer do not show how they differ
-    sizes = np.divide(share * (1 - share) * counts**2, spread, if_copies.copy(), where=known)
-    return np.asarray(sizes.clip(if_copies, counts))

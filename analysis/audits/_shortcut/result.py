@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import cloudpickle
 import pandas as pd
 
 from analysis._errors import InputError
-from analysis._steps.running import Steps
+from analysis._probing.intervals import Contrast
 from analysis.audits._result import Audit, Record
-from analysis.audits._shortcut.rates import Contrast
-from analysis.audits._shortcut.remedies.record import table
+from analysis.audits._shortcut.record import table
 
 if TYPE_CHECKING:
-    from analysis._document.building import Document
     from analysis._document.figure import Figure
     from analysis.audits._shortcut.remedies.repair import TakenRemedy
 
@@ -35,7 +35,6 @@ class ShortcutAudit(Audit):
     """
 
     _taken: TakenRemedy | None
-    _source: str
 
     @property
     def leans(self) -> bool | None:
@@ -83,11 +82,8 @@ class ShortcutAudit(Audit):
             raise InputError("The audit took no remedy. Name one of audit.remedies as remedy=.")
         return self._taken.refit()
 
-    def _document(self, steps: Steps) -> Document:
-        from analysis.audits._shortcut.figures import document
-
-        files = self._taken.files() if self._taken else {}
-        return document(self._record, files, self._source, steps)
+    def _files(self) -> dict[str, bytes]:
+        return {"model.pickle": cloudpickle.dumps(self.model)} if self._record["portable"] else {}
 
     def _main_table(self) -> pd.DataFrame:
         if self.leans and self._record["methods"]:
@@ -95,7 +91,7 @@ class ShortcutAudit(Audit):
         main = self._record["nuisances"][self._record["main"]]
         return pd.DataFrame(main["groups"]).take(main["shown"])
 
-    def _main_figure(self) -> tuple[Figure[Record], Record]:
-        from analysis.audits._shortcut.figures import groups
+    def _figures(self) -> Sequence[Figure[Record]]:
+        from analysis.audits._shortcut.figures import FIGURES
 
-        return groups, self._record
+        return FIGURES

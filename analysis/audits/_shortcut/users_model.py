@@ -1,7 +1,5 @@
 """A user's estimator: how to call it, what changes its answers, and whether a copy is like it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
@@ -18,14 +16,15 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.validation import check_is_fitted
 
+from analysis._arrays import Floats
 from analysis._errors import InputError
 from analysis._inputs.arguments import unwrapped
-from analysis._inputs.dataset import Table
+from analysis._inputs.dataset import Sample, Table
 from analysis._inputs.names import listing
 from analysis._inputs.rows import SEED
 from analysis.audits._shortcut.fitting import class_scores, classifiers, parts, scores_of
 from analysis.audits._shortcut.inputs import commonest_rows
-from analysis.audits._shortcut.rates import Floats
+from analysis.audits._shortcut.remedies.candidates import Trials
 
 _MOST_VALUES = 10
 _MOST_FLIPPED = 20_000
@@ -61,6 +60,9 @@ class UsersModel:
     @property
     def by_position(self) -> bool:
         return getattr(self.shape, "func", None) is np.asarray
+
+    def inputs_of(self, rows: Sample[Any]) -> pd.DataFrame:
+        return rows.table[self.inputs]
 
     def rows(self, table: pd.DataFrame) -> Any:
         return table[self.inputs] if self.shape is None else self.shape.func(table[self.inputs])
@@ -132,15 +134,20 @@ def check_numbering(model: UsersModel, data: Table) -> None:
         )
 
 
-def check_alike(
-    original: UsersModel, copies: Sequence[Pipeline], table: pd.DataFrame, classes: NDArray[Any]
-) -> None:
-    """The first copy must be as near the original as it is to the rest, fitted on fewer rows.
+def check_copy(original: UsersModel, trials: Trials) -> None:
+    """A plain copy must be as near the original as it is to those that were fitted on fewer rows.
 
     Whatever was given to `fit`, or lost in saving, is not in a copy. Scores are compared row by
     row, and also in sorted order, which shows a change in confidence through any amount of noise.
     """
+    if is_frozen(original.given):
+        raise ValueError("It holds a frozen classifier")
+    if not original.fitted:
+        return
+    # Rows that both have learnt from, if there are none that neither has.
+    table = (trials.data.test if trials.data.outside_test else trials.sample).features
     table = table.sample(min(_MOST_COMPARED, len(table)), random_state=SEED)
+    copies, classes = trials.copies(trials.plain), trials.classes
     theirs = scores_of(original.given, original.rows(table), classes)
     ours, *others = (class_scores(x[-1], x[:-1].transform(table), classes) for x in copies)
 

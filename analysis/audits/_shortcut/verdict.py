@@ -12,27 +12,27 @@ from statistics import NormalDist
 
 import numpy as np
 
+from analysis._arrays import Floats, Integers
 from analysis._inputs.categories import Categories
 from analysis._inputs.dataset import Table
-from analysis._inputs.rows import GroupedRows, Indices
+from analysis._inputs.limits import MAX_LEVELS
+from analysis._inputs.rows import GroupedRows, one_per_subject
+from analysis._probing.intervals import ALPHA, mean_recall
 from analysis.audits._result import Record
-from analysis.audits._shortcut.dependence import as_stretches, p_value
+from analysis.audits._shortcut.dependence import as_stretches, dependence_p_value, p_value
 from analysis.audits._shortcut.pattern import find_pattern
-from analysis.audits._shortcut.rates import (
-    ALPHA,
-    Floats,
-    Rates,
-    Scorer,
-    balanced_accuracy,
-    measure_rates,
-    rates_record,
-)
+from analysis.audits._shortcut.rates import Rates, Scorer, measure_rates
 
 MARGIN = 10.0
 """In points."""
 
 _POWER = 0.9
 _MOST_SHOWN = 24
+
+_N_RANGES = 8, 16, 32, 64
+_MOST_GROUPS = 2000
+_FEWEST_PER_VALUE = 5
+_STRICT = 0.003  # each way to cut gets two tests, and together they should seldom err
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Levels:
 
     data: Table
     nuisance: Categories
-    predicted: Indices
+    predicted: Integers
     margin: float
     n_looks: int
 
@@ -83,11 +83,11 @@ class Levels:
         return np.asarray((2 * accuracy * (1 - accuracy) * ratio**2 + 2 * ratio) / self.rates.sizes)
 
 
-def verdict(data: Table, predicted: Indices, margin: float, n_cuts: int) -> Record:
+def verdict(data: Table, predicted: Integers, margin: float, n_cuts: int) -> Record:
     """Judge each nuisance and their crossing. Their ranges were chosen among `n_cuts` ways."""
     nuisances = [*data.nuisances, data.nuisance] if len(data.nuisances) > 1 else data.nuisances
     views = [Levels(data, each, predicted, margin, n_cuts * len(nuisances)) for each in nuisances]
-    skill = balanced_accuracy(views[-1].rows, predicted == data.test.labels)
+    skill = mean_recall(views[-1].rows, predicted == data.test.labels)
     chance = 100 / len(np.unique(data.test.labels))
     doubts = [_doubt(each, skill.low > chance) for each in views]
     n_tests = len(views) + (n_cuts > 1)  # choosing the ranges is a test too
@@ -135,7 +135,7 @@ def _told(view: Levels, doubt: Record | None, n_tests: int) -> Record:
         "ends": rates.ends,
         "worst": rates.lowest,
         "shown": sorted(list(dict.fromkeys([*rates.ends, *worst_first]))[:_MOST_SHOWN]),
-        **rates_record(rates),
+        **rates.record(),
     }
 
 
@@ -191,3 +191,64 @@ def _round_up(count: float) -> int:
     """To two significant digits."""
     step = 10 ** max(0, len(str(int(count))) - 2)
     return int(math.ceil(count / step) * step)
+
+
+def refine(data: Table, predicted: Integers, margin: float) -> tuple[Table, int]:
+    """Cut again each nuisance whose ranges nobody asked for, since wide ones dilute a fault.
+
+    Also count the ways looked at.
+    """
+    n_cuts = 1
+    for place, nuisance in enumerate(data.nuisances):
+        if nuisance.cuts and not data.quantiles:
+            cuts = _ever_finer(nuisance, data)
+            n_cuts = max(n_cuts, len(cuts))
+            views = [Levels(data, each, predicted, margin, len(cuts)) for each in cuts]
+            data = _swapped(data, place, _choose(views, place).nuisance)
+    return data, n_cuts
+
+
+def _ever_finer(nuisance: Categories, data: Table) -> list[Categories]:
+    """Last comes a level for each value, if they repeat."""
+    assert nuisance.given is not None
+    n_values = nuisance.given.nunique()
+    sizes = [size for size in _N_RANGES if 2 * size <= n_values]
+    most = max(MAX_LEVELS, _MOST_GROUPS / len(data.label.names))
+    if n_values <= min(most, len(data.test) / _FEWEST_PER_VALUE):
+        sizes.append(n_values)
+    return [nuisance, *map(nuisance.cut, sizes)]
+
+
+def _choose(views: list[Levels], place: int) -> Levels:
+    finest = views[-1]
+    if not finest.nuisance.cuts and _differ(views[-2], finest.given.levels):
+        return finest  # even neighbouring values differ, as codes do
+    if showing := next((each for each in views if each.shows(each.margin)), None):
+        return showing
+    chosen = views[0]
+    for finer in views[1:]:
+        levels = finer.given.levels
+        # Faults gather at the extremes, which a test of all the levels at once would drown.
+        ends = np.digitize(levels, [1, levels.max()])
+        if _rows_allow(finer, place) or _differ(chosen, ends) or _differ(chosen, levels):
+            chosen = finer
+    return chosen
+
+
+def _rows_allow(view: Levels, place: int) -> bool:
+    """Whether a model with no gap would still be cleared, across any other nuisances too."""
+    crossed = replace(view, nuisance=_swapped(view.data, place, view.nuisance).nuisance)
+    n_groups = len(view.data.label.names) * len(crossed.nuisance.names)
+    complete = len(crossed.rates.groups) == n_groups
+    return bool(complete and view.margin and crossed.shortfall(view.margin).max() <= 1)
+
+
+def _differ(view: Levels, levels: Integers) -> bool:
+    """Whether accuracy differs between these finer `levels` within the groups of a view."""
+    rows = GroupedRows(view.given.groups, levels, view.given.subjects)
+    chosen, right = one_per_subject(rows.subjects), view.predicted == view.given.labels
+    return dependence_p_value(rows[chosen], 1 * right[chosen]) <= _STRICT
+
+
+def _swapped(data: Table, place: int, nuisance: Categories) -> Table:
+    return data.with_nuisances((*data.nuisances[:place], nuisance, *data.nuisances[place + 1 :]))

@@ -11,6 +11,7 @@ from analysis._errors import InputError
 from analysis._inputs import limits
 from analysis._inputs.files import delimited
 from tests._inputs.files.frames import assert_same
+from tests.words import notes
 
 CLEAN = """\
 dose,note,site,outcome
@@ -55,7 +56,7 @@ SAVED_AS = {
 def test_files_as_people_save_them_read_like_the_clean_one(read, form):
     table = read(SAVED_AS[form])
     assert_same(table.frame, EXPECTED)
-    assert table.notes == ()
+    assert notes(table) == []
 
 
 def test_a_gzipped_file_reads_like_the_clean_one(read):
@@ -74,7 +75,7 @@ def test_the_row_names_that_r_writes_are_an_index(read, separator):
     table = read(text.replace(" ", separator))
     expected = {"dose": [1.5, None, 3], "site": list("aba"), "outcome": ["yes", "no", "no"]}
     assert_same(table.frame, pd.DataFrame(expected))
-    assert "saved index" in table.notes[0]
+    assert "saved index" in notes(table)[0]
 
 
 @pytest.mark.parametrize("delimiter", ",;\t|")

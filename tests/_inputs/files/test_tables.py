@@ -16,6 +16,7 @@ from analysis._inputs.checking import from_table
 from analysis._inputs.files.tables import from_files, read_table
 from analysis._inputs.values import as_numbers
 from tests._inputs.files.frames import assert_same
+from tests.words import notes
 
 TABLE = pd.DataFrame(
     {
@@ -59,7 +60,7 @@ def through(tmp_path):
 def test_every_format_gives_the_table_without_its_saved_index(through, name):
     table = through(SHUFFLED, name)
     assert_same(table.frame, TABLE)
-    assert "saved index" in table.notes[0]
+    assert "saved index" in notes(table)[0]
 
 
 @pytest.mark.parametrize("name", TYPED)
@@ -76,7 +77,7 @@ def test_a_measurement_called_index_stays(through):
 def test_a_named_index_is_kept_only_when_asked_for(through, tmp_path, name):
     assert_same(through(SHUFFLED.rename_axis("patient"), name).frame, TABLE)
     table = read_table(tmp_path / name, roles=["Patient"])
-    assert (list(table.frame["patient"]), table.notes) == ([7, 2, 9, 2], ())
+    assert (list(table.frame["patient"]), notes(table)) == ([7, 2, 9, 2], [])
 
 
 @pytest.mark.parametrize("name", [*TYPED, "data.xlsx"])
@@ -250,7 +251,7 @@ def test_a_workbook_is_read_from_the_sheet_with_the_named_columns(tmp_path, mark
     table = read_table(tmp_path / "data.xlsx", roles=["outcome"], decimal=mark)
     expected = pd.DataFrame({"outcome": ["yes", "no", "no"], "dose": [1.5, None, 2.5]})
     assert_same(table.frame, expected)
-    assert table.notes == ("Of the workbook's sheets, only 'Results' was read.",)
+    assert notes(table) == ["Of the workbook's sheets, only 'Results' was read."]
 
 
 @pytest.mark.parametrize("name", ["data.npz", "data.safetensors"])
@@ -269,8 +270,8 @@ def test_a_file_of_arrays_gives_its_features_and_only_the_arrays_asked_for(tmp_p
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
-        ({"features": np.zeros(2)}, r"in rows and columns.*shape \(2,\)"),
-        ({"features": [["a"], ["b"]]}, "must hold real numbers"),
+        ({"features": np.zeros(2)}, r"shape \(2,\), but needs \(rows, width\)"),
+        ({"features": [["a"], ["b"]]}, "array of real numbers"),
         ({"features": [[0, 0], [0, np.inf]]}, "'feature 1' .* 'inf' at position 1"),
         ({"labels": [0, 1, 1]}, "has 3 values, but there are 2 rows"),
         ({"labels": np.rec.fromarrays([[0, 1], [1, 1]])}, "join them"),

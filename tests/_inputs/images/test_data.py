@@ -10,6 +10,7 @@ from analysis._document.output import write_files
 from analysis._errors import InputError
 from analysis._inputs.images.data import read_data, read_photos
 from analysis._inputs.images.pixels import check_size
+from tests.words import notes
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def test_a_folder_as_people_keep_it_is_the_clean_archive(tmp_path, save_folder, 
     write_files(folder, dict.fromkeys([*litter, *build, "cover.png"], b"x"))
     data = read_data("own", tmp_path)
     assert data.digest == archive().digest
-    assert "'b/notes.txt' and 'cover.png'" in data.notes[0].replace("', '", "' and '")
+    assert "'b/notes.txt' and 'cover.png'" in notes(data)[0].replace("', '", "' and '")
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_images_with_no_class_are_left_out_and_validation_joins_training(tmp_pat
     save_folder(tmp_path, ["test/test", "train", "samples"])
     data = read_data(".", tmp_path)
     assert (data.record()["train_counts"], data.record()["test_counts"]) == ([16] * 3, [4] * 3)
-    assert "and 57 more" in data.notes[0]
+    assert "and 57 more" in notes(data)[0]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +155,7 @@ def test_images_of_other_sizes_are_resized_with_a_note(tmp_path, save_folder, pi
     Image.fromarray(large).save(save_folder(tmp_path / "own") / "a/07.png")
     data = read_data("own", tmp_path)
     assert data.digest == archive().digest
-    assert "'a/07.png' do, so all were resized to 9 × 6" in data.notes[-1]
+    assert "'a/07.png' do, so all were resized to 9 × 6" in notes(data)[0]
 
 
 def test_photos_keep_their_size_and_the_order_of_the_rows(tmp_path, save_folder):
@@ -207,7 +208,7 @@ def test_a_mark_for_missing_data_is_named(archive, pictures, marked, scale, mark
 def test_an_unusual_range_is_stretched(archive, pictures, scale, shift):
     data = archive(images=pictures[0] * float(scale) + shift)
     assert np.abs(data.source.test.features - archive().source.test.features.astype(int)).max() <= 1
-    assert "rescaled" in data.notes[0]
+    assert "rescaled" in notes(data)[0]
 
 
 def test_each_group_gives_a_fifth_and_so_do_a_class_s_small_groups(archive):
@@ -240,7 +241,7 @@ def test_large_images_are_averaged_down(archive):
     small = np.random.default_rng(0).integers(256, size=(60, 32, 128, 3), dtype=np.uint8)
     large = archive(images=small.repeat(2, axis=1).repeat(2, axis=2))
     assert large.digest == archive(images=small).digest
-    assert "scaled down to 128 × 32" in large.notes[-1]
+    assert "scaled down to 128 × 32" in notes(large)[0]
 
 
 def test_copies_stay_on_one_side_of_the_split(archive, pictures):

@@ -7,8 +7,7 @@ import pytest
 from analysis._probing.probes import fit_linear
 from analysis._probing.problem import Problem, Rows
 from analysis._replication.surgery.edits import Coding, Surgeon
-from analysis._replication.surgery.parts import Parts, with_properties
-from analysis._replication.surgery.settings import Effort, SurgerySettings
+from analysis._replication.surgery.settings import Effort, Parts, SurgerySettings, with_properties
 from analysis._replication.surgery.steps import SurgeryResults, compare
 from analysis._replication.surgery.tuning import choose
 

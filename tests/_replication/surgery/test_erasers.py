@@ -7,7 +7,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from analysis._probing.harness import KnownEdit, score_edits
 from analysis._probing.probes import fit_linear
-from analysis._replication.surgery.edits import Coding, Surgeon, bound, variance_kept
+from analysis._replication.surgery.edits import Coding, Surgeon, bound, kept
 from analysis._replication.surgery.settings import Effort
 from analysis._replication.surgery.steps import questions
 from analysis._replication.surgery.tuning import (
@@ -25,7 +25,7 @@ CODING = Coding(gate=0.3, rank=1, codes=4, rounds=20)
 
 
 def test_no_row_serves_two_purposes(parts):
-    every = (parts.erasers, parts.probes, parts.validation, parts.test)
+    every = (parts.train, parts.probes, parts.validation, parts.test)
     assert [len(part.labels) for part in every] == [1200, 800, 400, 2400]
     assert len(np.unique(np.vstack([part.features for part in every]), axis=0)) == 4800
 
@@ -97,7 +97,7 @@ def test_the_variance_kept_is_the_share_of_the_axes_that_an_edit_leaves(parts, c
     images = parts.test.of_classes(PAIR)
     last_alone = KnownEdit(lambda features: features * np.eye(6)[-1])
     expected = 100 * 2 * 3**2 / (2 * 3**2 + 5 * (0.3**2 + 1.2**2))  # as the parts were drawn
-    assert variance_kept(last_alone, images) == pytest.approx(expected, abs=2)
+    assert kept(last_alone, images) == pytest.approx(expected, abs=2)
     assert comparison.read("unedited", "variance") == 100
     assert comparison.read("one-code", "variance") == pytest.approx(0)
     assert expected - 15 < comparison.read("coded", "variance") < expected
@@ -110,8 +110,8 @@ def test_an_image_that_the_gate_catches_is_never_credited_to_the_other_classes(p
 
 
 def test_the_setting_owes_nothing_to_the_test_images_or_the_withheld_properties(parts):
-    erasers, many = (replace(part, properties={}) for part in (parts.erasers, parts.test))
-    parts = replace(parts, erasers=erasers, probes=None, validation=many, test=None)
+    erasers, many = (replace(part, properties={}) for part in (parts.train, parts.test))
+    parts = replace(parts, train=erasers, probes=None, validation=many, test=None)
     coding = choose(parts, Effort((1,), codes=(1, 2), rounds=5), seed=0)
     assert coding.codes == 2
 
@@ -122,7 +122,7 @@ def test_the_gate_with_most_room_under_both_limits_is_chosen():
 
 
 def test_the_least_distorting_setting_that_passes_is_chosen_or_else_the_one_that_hides_best():
-    assert least_distorting({"a": (52, 9), "b": (54, 7), "c": (56, 1)}) == "b"
+    assert least_distorting({"a": (52, 7), "b": (54, 9), "c": (56, 99)}) == "b"
     assert least_distorting({"a": (70, 1), "b": (65, 9), "c": (80, 2)}) == "b"
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 
-from analysis._document.templates import passages
 from analysis._replication.variation.forest.judging import Judge, estimate
 from analysis._steps.running import Steps
 
@@ -67,8 +66,7 @@ def told(settings_from):
     def tell(**arrays):
         text = "[forest]\ndata = 'own.npz'\ntrees = 10\nseeds = [0]"
         chapter = settings_from(text, quick=True, **arrays).chapters["forest"]
-        record = chapter.record(chapter.study.carry_out(Steps()).results)
-        blocks = passages("variation-forest.jinja", **record)
+        blocks, _ = chapter.tell("forest", chapter.study.carry_out(Steps()).results)
         return {name: " ".join(x.replace("\\", "").split()) for name, x in blocks.items()}
 
     return tell
@@ -109,3 +107,12 @@ def test_a_nuisance_that_says_nothing_of_the_class_is_called_no_shortcut(told):
     assert "hardly a shortcut" in text["finding"]
     assert "nothing was painted" in text["chapter"]
     assert "_channel-maps" not in text["chapter"]
+
+
+@pytest.mark.parametrize(("won", "lost"), [(0.0, 0.0), (0.1, 0.02), (0.4, 0.4)])
+@pytest.mark.parametrize("sizes", [[200, 200], [4] * 10])
+def test_the_limits_cover_the_true_lead(sizes, won, lost):
+    labels, chances = np.repeat(np.arange(len(sizes)), sizes), [won, lost, 1 - won - lost]
+    draws = np.random.default_rng(0).choice([1.0, -1, 0], (400, 1, len(labels)), p=chances)
+    low, high = np.transpose([estimate(each, labels, paired=True).limits() for each in draws])
+    assert np.mean((low <= 100 * (won - lost)) & (100 * (won - lost) <= high)) > 0.92

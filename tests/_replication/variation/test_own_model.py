@@ -14,11 +14,9 @@ from packaging.version import Version
 from PIL import Image
 
 from analysis._document.style import house_style
-from analysis._document.templates import passages
 from analysis._errors import InputError
-from analysis._inputs.images.data import read_photos
+from analysis._inputs.images.data import read_features, read_photos
 from analysis._replication.variation.network.encoder import encode, find_encoder
-from analysis._replication.variation.network.features import read_features
 from analysis._replication.variation.settings_file import read_settings
 from analysis._steps.running import Steps
 from analysis._store import Store
@@ -44,7 +42,8 @@ def plan_file(folder, keys="", **arrays):
 def tell(chapter, steps=None):
     """The results, and each passage of the chapter on one line."""
     results = chapter.study.carry_out(steps or Steps()).results
-    told = passages("variation-network.jinja", **chapter.record(results))
+    told, figures = chapter.tell("network", results)
+    told["captions"] = " ".join(figure.caption for figure, _ in figures)
     return results, {name: " ".join(text.split()) for name, text in told.items()}
 
 
@@ -91,16 +90,18 @@ def test_a_files_own_readout_is_the_one_that_is_cut(tmp_path):
 def test_features_alone_are_told_without_images_prototypes_or_training(tmp_path):
     chapter = plan_file(tmp_path)
     results, told = tell(chapter)
-    words = " ".join(
-        [told["finding"], told["chapter"], *(x.caption for x in chapter.study.figures)]
-    )
+    words = " ".join([told["finding"], told["chapter"], told["captions"]])
     for untrue in (" image", "prototype", "was trained", "Brightness", "epoch"):
         assert untrue not in words
     assert results.runs[0].accuracy > 98
     assert "Chance is 33.3%" in told["finding"].replace("\\", "")
     assert "simplest baseline" in told["finding"]
     with house_style():
-        drawn = {each.id: each.draw(results).data for each in chapter.study.figures[-1:]}
+        drawn = {
+            each.id: each.draw(results).data
+            for each in chapter.study.figures
+            if each.id == "trade-off"
+        }
     assert set(drawn["trade-off"].measure) == {"Proven limit", "Best probe", "Variance kept"}
 
 
@@ -144,8 +145,8 @@ def test_each_image_stays_with_its_row(tmp_path, ending):
     arrays = {"features": features, "labels": labels, "images": images}
     np.savez(tmp_path / "own.npz", **arrays)
     safetensors.numpy.save_file(arrays, tmp_path / "own.safetensors")
-    file = read_features(tmp_path / f"own.{ending}")
-    parts = file.data.source.train, file.data.source.test
+    file = read_features(f"own.{ending}", tmp_path)
+    parts = file.source.train, file.source.test
     assert len(file.features) == 179
     assert np.hstack([part.features[:, 0] for part in parts]).tolist() == list(file.features[:, 0])
     assert np.hstack([part.labels for part in parts]).tolist() == list(file.features[:, 0] // 60)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from analysis._errors import InputError
-from analysis._paths import EXAMPLES
+from analysis._paths import PROJECT
 from analysis._replication.forest.images import unpainted
 from analysis._replication.forest.study import FOREST
 from analysis._replication.surgery.study import SURGERY
@@ -32,7 +32,7 @@ def test_only_the_tables_that_are_present_run(settings_from):
 
 
 def test_the_example_studies_the_pair_that_it_names():
-    network = planned(read_settings(EXAMPLES / "study.toml"), "network")
+    network = planned(read_settings(PROJECT / "examples/study.toml"), "network")
     assert [class_names(network.source)[label] for label in network.pair] == ["Pullover", "Coat"]
 
 

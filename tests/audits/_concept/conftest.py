@@ -7,7 +7,7 @@ import pytest
 from analysis._inputs.embeddings import from_arrays
 from analysis._probing import probes
 from analysis.audits._concept import api, candidates, measuring
-from analysis.audits._concept.question import ask
+from analysis.audits._concept.question import Question
 
 
 @pytest.fixture(scope="session")
@@ -29,7 +29,7 @@ def prepared():
         asked = {
             name: given.pop(name) for name in set(given) - set(signature(from_arrays).parameters)
         }
-        return ask(from_arrays(**given, doubt_concept=asked.get("pair") is None), **asked)
+        return Question(from_arrays(**given), **asked)
 
     return prepare
 

@@ -13,10 +13,11 @@ import pytest
 from pypdf import PdfReader
 from typer.testing import CliRunner
 
+from analysis._inputs.embeddings import from_file
 from analysis.audits._concept.api import audit_concept
-from analysis.audits._concept.question import ask_of_file
 from analysis.cli import app
 from analysis.erasers import load_eraser
+from tests.words import notes
 
 DOCS = Path(__file__).parents[3] / "docs"
 MANUAL = (DOCS / "audit-concept.md").read_text("utf-8")
@@ -129,12 +130,10 @@ def test_a_readout_of_the_labels_is_not_taken_for_one_of_another_concept(tmp_pat
     rows = np.arange(40)
     arrays = {"features": np.c_[rows % 2, rows / 40], "labels": rows % 2, "sex": rows // 20}
     np.savez(tmp_path / "mine.npz", **arrays, weight=[[1.0, 0]], bias=[-0.5])
-    alone, beside = (
-        ask_of_file(tmp_path / "mine.npz", "sex", task, None) for task in (None, "labels")
-    )
+    alone, beside = (from_file(tmp_path / "mine.npz", "sex", task) for task in (None, "labels"))
     assert alone.readout is None
-    assert alone.data.notes[0].endswith("ignored: 'labels', 'weight', 'bias'.")
-    assert (beside.readout[0].shape, beside.data.notes) == ((2, 2), ())
+    assert notes(alone)[0].endswith("not used: 'labels', 'weight', 'bias'.")
+    assert (beside.readout[0].shape, notes(beside)) == ((2, 2), [])
 
 
 @pytest.mark.parametrize(
@@ -144,7 +143,7 @@ def test_a_readout_of_the_labels_is_not_taken_for_one_of_another_concept(tmp_pat
         ("", "--concept ARRAY or --pair A B. mine.npz has 'features', 'labels'."),
         ("--concept sex", "mine.npz has no array 'sex'. It has 'features', 'labels'."),
         ("--concept labels --take leace --json", "Give one of them."),
-        ("--concept labels --take lease", "Did you mean 'leace'?"),
+        ("--concept labels --take lease", "No eraser is called 'lease'. Try leace or transport-8."),
         ("--concept labels --margin 0", "between 0 and 100."),
         ("--task labels", "Name different arrays with --concept and --task."),
     ],

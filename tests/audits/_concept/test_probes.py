@@ -121,4 +121,4 @@ def test_rounding_lets_no_probe_part_two_classes_that_were_made_one():
 
 def test_an_eraser_that_points_to_single_rows_is_not_put_into_the_page(blobs):
     record = audit_concept(**blobs([3] * 8, 12)).to_dict()
-    assert "npz`{.download}" not in page("audit-concept.jinja", **variables(record))
+    assert "npz`{.download}" not in page("audit-concept.jinja", **variables(record), imprint=[])

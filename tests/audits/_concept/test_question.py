@@ -7,12 +7,14 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 
 from analysis._errors import InputError
+from analysis._probing.intervals import fewest_independent
+from tests.words import cautions, notes
 
 
 def test_a_third_of_each_class_is_held_out_and_a_lone_row_trains(prepared, blobs):
     data = prepared(blobs([90, 2, 9, 1]))
-    assert np.bincount(data.test.levels).tolist() == [30, 1, 3]
-    assert np.bincount(data.train.levels).tolist() == [60, 1, 6, 1]
+    assert np.bincount(data.test.labels).tolist() == [30, 1, 3]
+    assert np.bincount(data.train.labels).tolist() == [60, 1, 6, 1]
 
 
 def test_the_split_shuffles_and_puts_each_row_on_one_side(prepared, blobs):
@@ -30,8 +32,8 @@ def test_the_split_is_the_same_for_every_run_and_pair(prepared, blobs):
 def test_no_split_divides_a_group(prepared, blobs):
     group = np.arange(600) % 50
     data = prepared(blobs([300, 300]), group=group, task=np.r_[np.arange(590) % 2, 2:12])
-    parts = data.test, data.train[data.for_structure], data.train[~data.for_structure]
-    groups = [set(part.blocks) for part in parts]
+    parts = data.test, data.train.take(data.for_structure), data.train.take(~data.for_structure)
+    groups = [set(part.subjects) for part in parts]
     assert sum(map(len, groups)) == len(set.union(*groups)) == 50
     assert min(map(len, groups)) >= 10
 
@@ -40,7 +42,7 @@ def test_a_level_is_worth_its_groups_and_one_large_group_makes_it_worth_less(pre
     group = np.r_[np.arange(120) // 4, 100 + np.maximum(0, np.arange(120) - 90)]
     test = {f"test_{name}": array for name, array in blobs([9, 9], seed=1).items()}
     train = prepared(blobs([120, 120]), group=group, **test).train
-    assert train.independent_sizes([0, 1]) == pytest.approx([30, 120**2 / (91**2 + 29)])
+    assert fewest_independent(train.grouped) == pytest.approx([30, 120**2 / (91**2 + 29)])
 
 
 @pytest.mark.parametrize("width", [16, 200])
@@ -49,8 +51,8 @@ def test_near_twins_without_groups_draw_a_caution(prepared, width):
     noise, speakers = random.normal(size=(2, len(group), width))
     alone = {"features": noise, "concept": group % 2}
     twins = alone | {"features": speakers[group] + 0.3 * noise}
-    assert "group=" in prepared(twins).data.cautions[0]
-    assert prepared(twins, group=group).data.cautions == prepared(alone).data.cautions == ()
+    assert "group=" in cautions(prepared(twins).data)[0]
+    assert cautions(prepared(twins, group=group).data) == cautions(prepared(alone).data) == []
 
 
 def test_a_given_test_set_is_used_whole(prepared, blobs):
@@ -65,14 +67,14 @@ def test_test_rows_that_copy_training_rows_are_never_scored(prepared, blobs):
     mixed = {f"test_{name}": np.concatenate([train[name], other[name]]) for name in train}
     assert np.array_equal(prepared(train, **mixed).test.features, other["features"])
     data = prepared(train, test_features=train["features"], test_concept=train["concept"])
-    assert (len(data.test.levels), data.data.outside_test) == (20, False)
-    assert "held out instead" in data.data.notes[1]
+    assert (len(data.test.labels), data.data.outside_test) == (20, False)
+    assert "held out instead" in notes(data.data)[1]
 
 
 def test_coarse_test_rows_that_are_the_training_rows_are_pointed_out(prepared, blobs):
     features, concept = blobs([30, 30]).values()
     same = {"features": features.round(), "concept": concept}
-    (note,) = prepared(same, **{f"test_{name}": same[name] for name in same}).data.notes
+    (note,) = cautions(prepared(same, **{f"test_{name}": same[name] for name in same}).data)
     assert note.startswith("60 of the 60 test rows repeat")
 
 
@@ -82,7 +84,7 @@ def test_a_scikit_learn_readout_gives_its_own_answers(prepared, blobs, names):
     labels = np.array(names)[arrays["concept"]]
     model = LogisticRegression().fit(arrays["features"], labels)
     data = prepared(arrays, concept=labels, weight=model.coef_, bias=model.intercept_)
-    weight, bias = data.readout
+    weight, bias = data.data.readout
     answers = np.array(data.concept.names)[(data.test.features @ weight.T + bias).argmax(axis=1)]
     assert answers.tolist() == model.predict(data.test.features).astype(str).tolist()
 
@@ -90,16 +92,18 @@ def test_a_scikit_learn_readout_gives_its_own_answers(prepared, blobs, names):
 def test_test_rows_of_a_class_unseen_in_training_are_dropped_and_counted(prepared, blobs):
     data = prepared(blobs([3, 3]), test_features=np.eye(3, 4), test_concept=[1, 7, 0])
     assert np.array_equal(data.test.features, np.eye(3, 4)[[0, 2]])
-    assert data.test.levels.tolist() == [1, 0]
+    assert data.test.labels.tolist() == [1, 0]
     assert data.data.n_dropped == 1
-    assert data.data.notes[0].endswith("dropped for having a label that no training row has ('7').")
+    assert notes(data.data)[0].endswith(
+        "dropped for having a label that no training row has ('7')."
+    )
 
 
 def test_no_row_has_a_copy_across_the_split(prepared, blobs):
     once = blobs([60, 60])
     data = prepared({name: np.concatenate([array] * 3) for name, array in once.items()})
     assert np.array_equal(data.test.features, prepared(once).test.features)
-    assert data.data.notes == ("240 rows were dropped for repeating another.",)
+    assert notes(data.data) == ["240 rows were dropped for repeating another."]
 
 
 def test_coarse_rows_that_meet_by_chance_are_all_kept(prepared, blobs):
@@ -138,22 +142,22 @@ def test_every_class_of_the_task_has_a_training_row(prepared, blobs):
 
 def test_a_missing_bias_is_zero_and_said_to_be(prepared, blobs):
     data = prepared(blobs([3, 3]), weight=np.eye(2, 4))
-    assert data.readout[1].tolist() == [0, 0]
-    assert "taken to be zero" in data.data.notes[0]
+    assert data.data.readout[1].tolist() == [0, 0]
+    assert "taken to be zero" in notes(data.data)[0]
 
 
 def test_among_more_rows_than_classes_a_label_is_the_number_of_its_row(prepared, blobs):
     weight, arrays = np.arange(20.0).reshape(5, 4), blobs([2, 2, 2])
     data = prepared(arrays, concept=2 * arrays["concept"], weight=weight, bias=np.arange(5))
-    assert np.array_equal(data.readout[0], weight[[0, 2, 4]])
-    assert data.readout[1].tolist() == [0, 2, 4]
-    assert "left out: 2 of 5" in data.data.notes[0]
+    assert np.array_equal(data.data.readout[0], weight[[0, 2, 4]])
+    assert data.data.readout[1].tolist() == [0, 2, 4]
+    assert "left out: 2 of 5" in notes(data.data)[0]
 
 
 def test_a_class_that_only_test_rows_have_may_have_its_row(prepared, blobs):
     test = {"test_features": np.eye(3, 4), "test_concept": list("abc")}
     data = prepared(blobs([6]), concept=list("acdacd"), weight=np.eye(4), **test)
-    assert np.array_equal(data.readout[0], np.eye(4)[[0, 2, 3]])
+    assert np.array_equal(data.data.readout[0], np.eye(4)[[0, 2, 3]])
 
 
 def test_two_swapped_rows_among_ten_are_refused(prepared, blobs):
@@ -174,13 +178,13 @@ def test_a_readout_of_other_features_is_refused(prepared, blobs):
 
 def test_a_mediocre_readout_is_accepted(prepared, blobs):
     noisy = np.eye(6)[:3] + 3 * np.eye(6)[3:]
-    assert np.array_equal(prepared(blobs([600] * 3, width=6), weight=noisy).readout[0], noisy)
+    assert np.array_equal(prepared(blobs([600] * 3, width=6), weight=noisy).data.readout[0], noisy)
 
 
 @pytest.mark.parametrize("sizes", [[300, 300], [900, 20, 5], [3] * 1000], ids=len)
 def test_a_readout_at_chance_is_accepted_where_nothing_does_better(prepared, blobs, sizes):
     weight = np.random.default_rng(1).standard_normal((len(sizes), 4))
-    assert np.array_equal(prepared(blobs(sizes, gap=0), weight=weight).readout[0], weight)
+    assert np.array_equal(prepared(blobs(sizes, gap=0), weight=weight).data.readout[0], weight)
 
 
 @pytest.mark.parametrize(
@@ -210,8 +214,8 @@ def test_a_readout_at_chance_is_accepted_where_nothing_does_better(prepared, blo
         ({"rank": 2.5}, "rank= takes a whole number"),
         ({"concept": [None] * 4}, "No row is left.*no value in 'concept'"),
         ({"pair": (0, "cat")}, "no class 'cat'. It has '0', '1'"),
-        ({"pair": (1, " 1")}, "'1' twice"),
-        ({"pair": "01"}, "takes two classes"),
+        ({"pair": (1, " 1")}, "two different classes"),
+        ({"pair": "01"}, "two different classes"),
         ({"bias": np.zeros(2)}, "'bias' but no 'weight'"),
         ({"test_features": np.eye(4)}, "'test_features' but no 'test_concept'"),
         ({"test_concept": [0, 1]}, "'test_concept' but no 'test_features'"),
@@ -230,4 +234,4 @@ def test_rows_that_cannot_be_audited_are_refused(prepared, blobs, arrays, messag
 
 def test_the_pair_keeps_its_order_and_overlooks_case_and_spaces(prepared, blobs):
     names = ["Ankle boot", "Bag", "Coat"] * 2
-    assert prepared(blobs([6]), concept=names, pair=("coat", "ankleboot")).pair == (2, 0)
+    assert prepared(blobs([6]), concept=names, pair=("coat", "ankleboot")).data.pair == (2, 0)

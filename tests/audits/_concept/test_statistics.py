@@ -16,8 +16,8 @@ def test_a_level_is_seldom_picked_out_beyond_what_it_truly_allows(prepared, blob
     """The first of five levels gives one output 70% of the time, and the others 30%."""
     group = np.arange(6000) // group_size
     rows = prepared(blobs([1200] * 5, 1), group=group).test
-    rates, generator = np.where(rows.levels == 0, 0.7, 0.3), np.random.default_rng(0)
-    draws = (generator.random(6000)[rows.blocks] < rates for _ in range(100))
+    rates, generator = np.where(rows.labels == 0, 0.7, 0.3), np.random.default_rng(0)
+    draws = (generator.random(6000)[rows.subjects] < rates for _ in range(100))
     readings = [pick_out([outputs.astype(int)], rows) for outputs in draws]
     assert np.mean([each.score for each in readings]) == pytest.approx(70, abs=1.5)
     assert np.mean([each.low > 70 for each in readings]) <= 0.05

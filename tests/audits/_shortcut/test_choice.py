@@ -84,7 +84,7 @@ def test_offsets_give_each_class_its_share(n_classes, seed):
 
 def test_a_large_training_set_is_thinned_except_for_its_rare_groups(monkeypatch):
     monkeypatch.setattr(candidates, "MOST_ROWS", 1001)
-    kept = candidates.TableRows(ROWS.labels, ROWS.labels, ROWS).affordable().rows
+    kept = ROWS[candidates.affordable(ROWS.groups)]
     assert np.bincount(kept.groups).tolist() == [375, 125, 125, 375, 4]
 
 

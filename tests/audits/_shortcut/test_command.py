@@ -89,7 +89,7 @@ def results(out):
 def test_the_page_opens_with_the_verdict_and_one_step_and_names_its_input(out, results):
     text = squeezed(visible_text(out))
     assert squeezed("".join(results["answer"][:2])) in text.split("Accuracyineachgroup")[0]
-    assert "Infirst.csv,doespredicting" in text
+    assert "·first.csv" in text
 
 
 def test_released_files_and_keys_stay(out, results):

@@ -5,22 +5,20 @@ import numpy as np
 import pytest
 
 from analysis._document.style import house_style
-from analysis._steps.running import Steps
 from analysis.audits._result import tell
 from analysis.audits._shortcut import figures
 from analysis.audits._shortcut.api import audit_predictions
-from analysis.audits._shortcut.remedies import figures as remedy_figures
+from analysis.audits._shortcut.result import ShortcutAudit
 from tests.audits._shortcut.samples import forest_audit, planted
 
 
 def test_all_that_is_told_comes_from_results_json_alone():
     audit = forest_audit()
-    told = audit._document(Steps())
+    told = audit._document()
     record = json.loads(told.files["results.json"])
     assert tell(record) == {name: getattr(audit, name) for name in tell(record)}
-    again = figures.document(record, audit._taken.files(), "the table", Steps())
-    assert again.includes == told.includes
-    assert [x.exported.files for x in again.figures] == [x.exported.files for x in told.figures]
+    again = ShortcutAudit(record, None)._document()
+    assert (again.includes, again.figures) == (told.includes, told.figures)
 
 
 def test_an_audit_pickles_with_its_remedy():
@@ -38,7 +36,7 @@ def test_the_leak_bars_are_the_leaks():
 
 
 def test_the_trade_off_shows_what_cross_validation_found():
-    [axes] = remedy_figures.trade_off.draw(forest_audit().to_dict()).static.axes
+    [axes] = figures.trade_off.draw(forest_audit().to_dict()).static.axes
     remedies = forest_audit().remedies
     falls = [remedies[x][0] - remedies[x] for x in ("cv_accuracy", "cv_balanced_accuracy")]
     expected = set(zip(remedies["cv_gap"], np.maximum(*falls), strict=True))

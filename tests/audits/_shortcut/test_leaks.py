@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from analysis.audits._shortcut.encoding import encode
-from analysis.audits._shortcut.leaks import flagged, measure_leaks
+from analysis.audits._shortcut.inputs import encode
+from analysis.audits._shortcut.leaks import measure_leaks
+from analysis.audits._shortcut.record import flagged
 from tests.audits._shortcut.samples import planted, prepared
 
 
@@ -10,7 +11,7 @@ def leaks_of(table, headline=None, **options):
     data = prepared(table, **options)
     rows = data.train.table
     marked = (rows["site"] == headline).to_numpy()
-    return measure_leaks(data.train, encode(rows[data.columns]), marked)
+    return measure_leaks(data.train, encode(data.train), marked)
 
 
 def with_other_site(table, n_rows):

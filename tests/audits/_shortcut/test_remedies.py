@@ -28,7 +28,7 @@ from analysis._errors import InputError
 from analysis._inputs.rows import hold_out
 from analysis.audits import audit_predictions, audit_shortcut
 from analysis.audits._shortcut.inputs import HeldColumns
-from analysis.audits._shortcut.privacy import pickled_without_rows
+from analysis.audits._shortcut.privacy import is_portable
 from tests.audits._shortcut.samples import FEATURES, gap, planted, quick, with_remedy
 
 BALANCED = planted(2000, agreement=0.5, seed=1)
@@ -306,7 +306,7 @@ def test_a_model_is_stored_only_if_it_holds_no_row(model, is_stored):
     if "OneHot" in repr(model):
         table = table.assign(email=table.index.astype(str) + "@example.org", ward=table.index % 3)
     audit = with_remedy("weighted", table, model=model)
-    files = audit._taken.files()
+    files = audit._files()
     assert list(files) == ["model.pickle"] * is_stored
     for content in files.values():
         np.testing.assert_array_equal(
@@ -316,4 +316,4 @@ def test_a_model_is_stored_only_if_it_holds_no_row(model, is_stored):
 
 
 def test_what_cannot_be_pickled_is_not_stored():
-    assert pickled_without_rows((each for each in FEATURES), planted()) is None
+    assert not is_portable((each for each in FEATURES), planted())

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
+from analysis._arrays import Floats
 from analysis._document import style
 from analysis._document.figure import Drawing, figure
 from analysis._document.marks import name_rows, seed_bars, show_image
@@ -17,7 +18,7 @@ from analysis._replication.forest.images import Coloring, Scale, load
 from analysis._replication.forest.protocol import FROZEN, MATCHED, under
 from analysis._replication.forest.results import NAMES, ForestResults
 
-Charts = Mapping[str, Mapping[str, NDArray[np.float64]]]  # by chart, then by bar, then by seed
+Charts = Mapping[str, Mapping[str, Floats]]  # by chart, then by bar, then by seed
 
 _METRICS = {
     "conflicting": "Conflicting",

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure as Canvas
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
+from analysis._arrays import Floats, Mask
 from analysis._document.figure import Drawing, figure
 from analysis._document.marks import color_bar, hide_axes, show_image
 from analysis._document.style import DARK, DIVERGING, FAINT, SMALL_TYPE, canvas, is_narrow
@@ -22,7 +23,7 @@ from analysis._replication.forest.protocol import MATCHED
 from analysis._replication.forest.results import CASE_NAMES, NAMES, ForestResults, Words
 from analysis.datasets._bundled import SIDE
 
-Maps = NDArray[np.float64]  # (picture, forest, row, column)
+Maps = Floats  # (picture, forest, row, column)
 
 GALLERY_COLORS, GALLERY_PER_COLOR = 10, 2  # at most, of the images that the panel offers
 _LABEL_LETTERS = 14  # on one line beside a map
@@ -162,7 +163,7 @@ def blurred(maps: Maps) -> Maps:
 def _grid(
     pictures: Mapping[str, NDArray[np.uint8]],
     maps: Maps,
-    inks: NDArray[np.bool_],
+    inks: Mask,
     notes: Sequence[Sequence[str]],
     words: Words,
 ) -> Canvas:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis._arrays import Mask
 from analysis._document.panels import data_uri, menu, placed_image, view_title
 from analysis._document.style import DARK, DIVERGING_STOPS, GREY, INK, VIEW_WIDTH
 from analysis._replication.forest.results import NAMES, ForestResults, Words
@@ -120,7 +121,7 @@ def _map_view(results: ForestResults, pixels: alt.Chart, reach: float) -> alt.La
     ).properties(width=side * width, height=side * height)
 
 
-def _outline(ink: NDArray[np.bool_]) -> str:
+def _outline(ink: Mask) -> str:
     """The edges between ink and background, as an SVG path in pixels."""
     return "M0 0" + "".join(
         f"M{column} {row}{stroke}"

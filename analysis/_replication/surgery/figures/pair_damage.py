@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from analysis._document.figure import Drawing, figure
-from analysis._document.marks import printed_mean, seed_bars
-from analysis._document.panels import view_title
+from analysis._document.marks import printed_mean, seed_bars, seed_table
+from analysis._document.panels import menu, view_title
 from analysis._document.style import (
     BLUE,
     FAINT,
@@ -45,11 +45,12 @@ CONCENTRATION = "Worst pair's share of damage (%)"
     assumes={"risk-pearson": "matches|within spread"},
 )
 def pair_damage(results: ModeResults) -> Drawing:
-    points = results.table(lambda run: _points(run.damage, short_names(results)))
-    edits = ["Mode 1", "Random", results.feature_noun.capitalize()]
-    shares = results.table(
-        lambda run: pd.DataFrame({"cut": edits, "worst_pair_share": run.concentration.values()})
+    points = seed_table(
+        results.seeds, (_points(x.damage, short_names(results)) for x in results.runs)
     )
+    edits = ["Mode 1", "Random", results.feature_noun.capitalize()]
+    worst = ({"cut": edits, "worst_pair_share": run.concentration.values()} for run in results.runs)
+    shares = seed_table(results.seeds, worst)
     static = canvas(2.15, narrow_height=4.0)
     if is_narrow():
         areas = static.subfigures(2, height_ratios=[1.9, 1], squeeze=False)
@@ -75,16 +76,8 @@ def _points(damage: pd.DataFrame, names: list[str]) -> pd.DataFrame:
 def _draw_cloud(axes: Axes, points: pd.DataFrame) -> None:
     first, rest = points[points["mode"] == 1], points[points["mode"] > 1]
     axes.plot(first.risk, first.damage, "o", color=BLUE, mew=0, ms=4.5, label="Mode 1", zorder=3)
-    axes.plot(
-        rest.risk,
-        rest.damage,
-        "o",
-        color=GREY,
-        mew=0,
-        alpha=0.7,
-        label="Other modes",
-        rasterized=True,
-    )
+    (others,) = axes.plot(rest.risk, rest.damage, "o", color=GREY, mew=0, label="Other modes")
+    others.set(alpha=0.7, rasterized=True)
     worst = first.iloc[int(first.damage.argmax())]
     on_right = worst.risk > points.risk.max() / 2
     axes.annotate(
@@ -103,19 +96,12 @@ def _draw_cloud(axes: Axes, points: pd.DataFrame) -> None:
 
 
 def _panel(results: ModeResults, points: pd.DataFrame, shares: pd.DataFrame) -> alt.ConcatChart:
-    modes, run_seeds = points["mode"].unique().tolist(), list(results.seeds)
-    mode_choice = alt.binding_select(
-        options=[0, *modes], labels=["All", *map(str, modes)], name="Mode cut"
+    modes = [(0, "All"), *((mode, str(mode)) for mode in points["mode"].unique().tolist())]
+    seeds = [(seed, str(seed)) for seed in results.seeds]
+    pickers = (
+        menu("damage_mode", "Mode cut", modes, 1),
+        menu("damage_seed", "Seed", seeds, seeds[0][0]),
     )
-    seed_choice = alt.binding_select(options=run_seeds, name="Seed")
-    pickers = [
-        alt.param(name="damage_mode", value=1, bind=mode_choice),
-        alt.param(
-            name="damage_seed",
-            value=run_seeds[0],
-            bind=seed_choice if len(run_seeds) > 1 else alt.Undefined,
-        ),
-    ]
     picked = "damage_mode == 0 || datum.mode == damage_mode"
     of_seed = alt.Chart(points.round(3)).transform_filter("datum.seed == damage_seed")
     tooltip = [

@@ -5,13 +5,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from analysis._document.figure import Drawing, figure
-from analysis._document.marks import DASHED, band, printed_mean
-from analysis._document.panels import add_slider
+from analysis._document.marks import DASHED, band
+from analysis._document.panels import add_slider, curves, level_line, over_seeds, step_axis
 from analysis._document.style import (
     BLUE,
     FAINT,
     GREEN,
-    INK,
     MUTED,
     ORANGE,
     SMALL_TYPE,
@@ -102,36 +101,12 @@ def _draw_curves(axes: Axes, title: str, data: pd.DataFrame) -> None:
 
 
 def _view(title: str, data: pd.DataFrame, labels: list[str]) -> alt.LayerChart:
-    names, steps = list(CHARTS[title]), list(range(len(labels)))
-    table = (
-        data[data.measure.isin(names)]
-        .groupby(["measure", "step"], as_index=False)
-        .accuracy.agg(low="min", mean="mean", high="max", printed=printed_mean)
+    colors = {name: color for name, (color, _) in CHARTS[title].items()}
+    table = pd.concat(over_seeds(data[data.measure == x], "step", "accuracy", x) for x in colors)
+    y = alt.Y("mean:Q", title=UNITS[title]).scale(
+        domain=_reach(title, data), nice=False, zero=False
     )
-    table["line"] = 17 * table.measure.map(names.index) + 10
-    x = alt.X("step:Q", title=CODES).scale(domain=[0, steps[-1]], nice=False, padding=20)
-    x = x.axis(values=steps, labelExpr=f"{labels}[datum.value]", grid=False, labelOverlap=False)
-    low, high = _reach(title, data)
-    # The readings stand above the curves.
-    scale = alt.Scale(domain=[low, high + (high - low) / 6], nice=False, zero=False)
-    y, lowest = (alt.Y(f"{field}:Q", title=UNITS[title], scale=scale) for field in ("mean", "low"))
-    color = alt.Color("measure:N", title=None, legend=alt.Legend(symbolOpacity=1)).scale(
-        domain=names, range=[color for color, _ in CHARTS[title].values()]
-    )
-    curves = alt.Chart(table.round(3)).encode(color)
-    current = curves.transform_filter("datum.step == code_step")
-    readings = current.transform_calculate(text="datum.measure + ': ' + datum.printed + '%'")
-    layers = [
-        current.mark_rule(strokeWidth=22, aria=False).encode(x, color=alt.value(FAINT)),
-        curves.mark_area(opacity=0.18, aria=False).encode(x, lowest, y2="high:Q"),
-        curves.mark_line(aria=False).encode(x, y),
-        current.mark_circle(size=70, opacity=1, aria=False).encode(x, y),
-        readings.mark_text(align="left", x=6, fontSize=13, fontWeight="bold").encode(
-            text="text:N", y=alt.value(alt.expr("datum.line")), color=alt.value(INK)
-        ),
-    ]
-    if title == HIDDEN:
-        bar = alt.Chart(pd.DataFrame({"mean": [BAR]})).encode(y)
-        layers.append(bar.mark_rule(color=MUTED, strokeDash=[4, 3], aria=False))
-        layers.append(bar.mark_text(text=OUR_BAR, color=MUTED, x="width", align="right", dy=9))
-    return alt.LayerChart(layer=layers, title=title, width=VIEW_WIDTH, height=220)
+    picked, reading = "datum.step == code_step", "datum.name + ': ' + datum.printed + '%'"
+    lines = curves(alt.Chart(table), colors, step_axis(CODES, labels), y, picked, reading)
+    lines = lines + level_line(BAR, OUR_BAR) if title == HIDDEN else lines
+    return lines.properties(title=title, width=VIEW_WIDTH, height=220)

@@ -1,6 +1,7 @@
 """The forest's figures in a variation, and the record of its evidence maps."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -8,28 +9,20 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 
-from analysis._document.figure import Drawing, figure
+from analysis._document.figure import Drawing
 from analysis._document.labels import shorten
 from analysis._document.marks import chance_line, heatmap, image_row, outline_cell, write_cells
 from analysis._document.style import SEQUENTIAL, canvas, is_narrow
 from analysis._inputs.images.data import Data
-from analysis._replication.forest.figures import accuracy, evidence, groups, pictures, root_audit
+from analysis._replication.forest.figures import accuracy, evidence, pictures
 from analysis._replication.forest.results import ForestResults
-from analysis._replication.variation.chapter import retold
+from analysis._replication.forest.study import FOREST
 from analysis._replication.variation.forest.judging import judged
 
 _CAPTION_LETTERS = 11
 _MOST_WRITTEN = 12  # cells on a side of a table that has room for numbers
 
 
-@figure(
-    "shortcut",
-    title="The images, and how many of each kind there are to train on",
-    caption="""The pictures are the first test images of some groups. The table counts the training
-    images by class and {{< var level.value >}}. The outlined group is the one that @sec-evidence
-    explains.""",
-    alt="Two rows of test images, above a table of counts of training images.",
-)
 def shortcut(results: ForestResults) -> Drawing:
     census, focus = results.census, results.focus
     counts = census.train_counts
@@ -63,14 +56,6 @@ def _show_examples(rows: Sequence[Axes], results: ForestResults) -> None:
         image_row(axes, images, captions, title, gap=0.25)
 
 
-@figure(
-    "matched",
-    title="Test accuracy of each forest",
-    caption="""Every class counts equally, and the dashed line is chance. Bars are means over the
-    seeds, and ticks are seeds. The first three forests share their search and settings, so the
-    step from the second to the third is the effect of feedback alone.""",
-    alt="A bar of accuracy for each forest, on conflicting test images and on any aligned ones.",
-)
 def matched(results: ForestResults) -> Drawing:
     judge, hits = judged(results)
     charts = {
@@ -96,40 +81,5 @@ def metadata(results: ForestResults, data: Data) -> dict[str, Any]:
     return described
 
 
-FIGURES = (
-    shortcut,
-    matched,
-    retold(
-        groups.groups,
-        "Accuracy in every group",
-        """Percent of each group's test images that are right, as a mean over the seeds. The
-        stronger the blue, the more are misread, and a group with no test images is grey.
-        Guessing gets {{< var forest-chance.value >}}%. In the HTML, pick a class and a
-        {{< var level.value >}} to read that group's counts.""",
-        "A heat map for each of four forests, with a row for each class.",
-    ),
-    retold(
-        root_audit.root_audit,
-        "The split that one root takes as the penalty grows",
-        """The first tree of the first seed whose root gave up gain for a smaller leak. Each line is
-        a split that this root took at some penalty. It starts at its gain and falls as steeply as
-        it leaks, and the highest line wins. The image only shows where the pixels are. In the HTML,
-        a slider moves the penalty.""",
-        "Lines of utility against penalty, and an image with the pixel of each split boxed.",
-    ),
-    retold(
-        evidence.evidence_maps,
-        "Where each forest finds its evidence",
-        """Each pixel's contribution to P, the probability of the class {{< var target.value >}},
-        slightly blurred, on one symmetric-log scale. {{< var illustrations.value >}} The images
-        illustrate, and are no sample. In the HTML, a panel shows the unblurred map of any of
-        several images, and your browser adds it up.""",
-        "Test images, each beside a map of pixel contributions for each of three forests.",
-    ),
-    retold(
-        evidence.channel_maps,
-        "The same evidence, one channel at a time",
-        """The first image of @fig-evidence-maps, by the channel that each split reads.""",
-        "The three channels of a test image, each beside a map for each of three forests.",
-    ),
-)
+_REDRAWN = {"shortcut": shortcut, "matched": matched}
+FIGURES = [replace(each, draw=_REDRAWN.get(each.id, each.draw)) for each in FOREST.figures]

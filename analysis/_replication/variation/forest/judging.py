@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import ndtri
 
-from analysis._document.quantities import Quantity, count, percent
+from analysis._arrays import Floats, Integers, Mask
+from analysis._document.quantities import Named, Quantities, count, percent
 from analysis._inputs.images.data import Data
+from analysis._probing.intervals import ALPHA, weighted_sum
 from analysis._replication.forest.protocol import MATCHED, REFERENCES
-from analysis._replication.forest.quantities import Named, checks, setup, splits
+from analysis._replication.forest.quantities import checks, setup, splits
 from analysis._replication.forest.results import NAMES, ForestResults
 from analysis._replication.variation.chapter import CHANCE_MARGIN
 from analysis.datasets._colored import INK_THRESHOLD
@@ -32,17 +32,16 @@ _REMEDIES = {
     "grey-reference": "turning the images grey",
 }
 
-Hits = NDArray[np.float64]  # (seed, test image): 1 where the answer is right
+Hits = Floats  # (seed, test image): 1 where the answer is right
 Outcome = Literal["near chance", "helps", "trades", "hurts", "unclear"]
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """In percent or points. Its limits lie around `centre`, which few images draw inwards."""
+    """A weighted sum of the classes' accuracies, in percent or points."""
 
-    seeds: NDArray[np.float64]
-    centre: float
-    error: float
+    seeds: Floats
+    terms: Floats  # the arguments of `weighted_sum`, as rows
 
     @property
     def value(self) -> float:
@@ -50,40 +49,33 @@ class Estimate:
 
     def limits(self, among: int = 1) -> tuple[float, float]:
         """`among` estimates are searched for one that stands out."""
-        reach = ndtri(1 - 0.025 / among) * self.error
-        return max(self.centre - reach, -100), min(self.centre + reach, 100)
+        weights, accuracy, sizes = self.terms
+        found = weighted_sum(weights, accuracy, sizes, ALPHA / among)
+        return found.low, found.high
 
     def __sub__(self, other: Self) -> Self:
-        """Of other images, and so independent."""
-        error = float(np.hypot(self.error, other.error))
-        return type(self)(self.seeds - other.seeds, self.centre - other.centre, error)
+        terms = np.hstack([self.terms, other.terms * [[-1], [1], [1]]])
+        return type(self)(self.seeds - other.seeds, terms)
 
 
-def estimate(scores: Hits, labels: NDArray[np.int64], lowest: int = 0) -> Estimate | None:
-    """The mean over classes of scores from `lowest` to 1, or None if there are no images.
-
-    As in Agresti and Coull's interval, two scores at each end are added. The classes share them.
-    """
-    if not len(labels):
-        return None
+def estimate(scores: Hits, labels: Integers, paired: bool = False) -> Estimate:
+    """The mean over classes of hits or, if `paired`, of their differences from another forest's."""
     _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    added = 2 / len(sizes)
-    counts = sizes + 2 * added
-    means, squares = (
-        (np.bincount(classes, scores.mean(axis=0) ** power) + added * (1 + lowest**power)) / counts
-        for power in (1, 2)
-    )
-    error = np.sqrt(np.sum((squares - means**2) / (counts - 1))) / len(sizes)
-    seeds = scores @ (1 / sizes[classes]) / len(sizes)
-    return Estimate(100 * seeds, 100 * means.mean(), 100 * error)
+    mean, weights = scores.mean(axis=0), np.full(len(sizes), 1 / len(sizes))
+    won, lost = (np.bincount(classes, each.clip(0)) / sizes for each in (mean, -mean))
+    # No image is both won and lost, so the two rates are less sure than independent ones.
+    worth = sizes * (1 - 2 * won * lost / (won + lost - (won - lost) ** 2).clip(1e-9))
+    worth = worth.clip(1)
+    terms = [[weights, 100 * won, worth], [-weights, 100 * lost, worth]][: 1 + paired]
+    return Estimate(100 * scores @ (weights / sizes)[classes], np.hstack(terms))
 
 
 @dataclass(frozen=True)
 class Judge:
     """Of the test images. Where a method takes a `label`, it looks at that class alone."""
 
-    labels: NDArray[np.int64]
-    conflicts: NDArray[np.bool_]
+    labels: Integers
+    conflicts: Mask
     n_classes: int
 
     @property
@@ -102,7 +94,7 @@ class Judge:
         return self._on(self.conflicts, hits, label)
 
     def lead(self, hits: Hits, control: Hits, label: int | None = None) -> Estimate | None:
-        return self._on(self.conflicts, hits - control, label, lowest=-1)
+        return self._on(self.conflicts, hits - control, label, paired=True)
 
     def works(self, hits: Hits) -> bool:
         """A forest that reads only the nuisance can be right on either kind, but not on both."""
@@ -140,10 +132,10 @@ class Judge:
         return [each for each in (self.aligned(hits), self.conflicting(hits)) if each]
 
     def _on(
-        self, rows: NDArray[np.bool_], scores: Hits, label: int | None, lowest: int = 0
+        self, rows: Mask, scores: Hits, label: int | None, paired: bool = False
     ) -> Estimate | None:
         rows = rows if label is None else rows & (self.labels == label)
-        return estimate(scores[:, rows], self.labels[rows], lowest)
+        return estimate(scores[:, rows], self.labels[rows], paired) if rows.any() else None
 
 
 def judged(results: ForestResults) -> tuple[Judge, dict[str, Hits]]:
@@ -153,7 +145,7 @@ def judged(results: ForestResults) -> tuple[Judge, dict[str, Hits]]:
     return Judge(labels, census.test_conflicts, len(census.class_names)), hits
 
 
-def quantities(results: ForestResults) -> dict[str, Quantity]:
+def quantities(results: ForestResults) -> Quantities:
     """One that cannot apply is absent."""
     parts = setup, _scores, splits, checks
     return {name: quantity for part in parts for name, quantity in part(results)}

@@ -58,7 +58,7 @@ class ForestTable(Keys):
             figures=FIGURES,
             json_files=dict.fromkeys(FOREST.json_files, partial(metadata, data=data)),
         )
-        return Chapter(study, keys, data.record(), data.notes, partial(record, data=data))
+        return Chapter(study, keys, data.record(), data.remarks, partial(record, data=data))
 
     def _settings(self, source: Source) -> ForestSettings:
         coloring, color_names = self._coloring(source)

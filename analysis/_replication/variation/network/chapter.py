@@ -7,25 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from analysis._arrays import Integers
 from analysis._document.marks import printed_mean
-from analysis._document.templates import Markdown
 from analysis._probing.figures.layouts import MOST_CLASSES
-from analysis._probing.scores import lower_limit
+from analysis._probing.intervals import ALPHA, weighted_sum
 from analysis._replication.surgery.quantities import COLUMNS, CROSSING_COUNT, erasers_table
 from analysis._replication.surgery.steps import SurgeryResults
 from analysis._replication.surgery.tuning import BAR
 from analysis._replication.variation.chapter import CHANCE_MARGIN
 from analysis.datasets._images import image_shape
 from analysis.erasers._merging import NO_GATE
-from analysis.spectral._arrays import Integers
 
 PROBES = 4  # that a score of the pair is the best of
 
-TABLE_COLUMNS = {
-    **COLUMNS,
-    "variance": ("Variance kept", "variance"),
-    "others-best": ("Other classes", "others"),
-}
+TABLE_COLUMNS = COLUMNS | {"variance": ("variance",), "others-best": ("others",)}
 
 
 def record(results: SurgeryResults) -> dict[str, Any]:
@@ -47,7 +42,7 @@ def record(results: SurgeryResults) -> dict[str, Any]:
         "chance": chance,
         "guess": results.guess,
         "margin": margin,
-        "is_weak": lower_limit(float(accuracy), sizes) < chance + margin,
+        "is_weak": _lower_limit(float(accuracy), sizes) < chance + margin,
         "pair": [names[label] for label in results.pair],
         "pair_sizes": [f"{size:,}" for size in pair_sizes],
         "luck": 50 * np.sqrt(np.sum(1 / pair_sizes)),  # two standard errors of a guessing probe
@@ -57,7 +52,7 @@ def record(results: SurgeryResults) -> dict[str, Any]:
             for asked in ("pair", "task")
         },
         "edits": {x: _outcome(results, x, pair_sizes) for x in shown if results.read(x).size},
-        "table": Markdown(erasers_table(results, TABLE_COLUMNS)),
+        "table": erasers_table(results, TABLE_COLUMNS),
         "coding": results.coding,
         "has_gate": results.coding.gate != NO_GATE,
     }
@@ -74,7 +69,7 @@ def _classes(results: SurgeryResults, sizes: Integers) -> list[dict[str, Any]]:
             "in_pair": label in results.pair,
             "size": sizes[label],
             "right": right[label],
-            "is_weak": lower_limit(right[label], sizes[[label]]) <= 100 / len(sizes),
+            "is_weak": _lower_limit(right[label], sizes[[label]]) <= 100 / len(sizes),
             "after_cut": cut[label],
             "caught": caught[label],
         }
@@ -86,10 +81,15 @@ def _outcome(results: SurgeryResults, edit: str, pair_sizes: Integers) -> dict[s
     scores, limits = results.read(edit), results.limit(edit)
     return {
         "score": printed_mean(scores),
-        "leaks": lower_limit(scores.mean(), pair_sizes, PROBES) > BAR,
+        "leaks": _lower_limit(scores.mean(), pair_sizes, PROBES) > BAR,
         "limit": limits.mean() if limits.size else None,
         "hides": bool(limits.size) and limits.max() < BAR,
         "allowance": np.mean(limits - results.read(edit, "bound", "counted")) if limits.size else 0,
         "variance": results.read(edit, "variance").mean(),
         "cost": results.cost(edit).mean() if len(results.class_names) > 2 else None,
     }
+
+
+def _lower_limit(score: float, sizes: Integers, tries: int = 1) -> float:
+    """Of a balanced accuracy on classes of these sizes, if it is the best of several `tries`."""
+    return weighted_sum(1 / len(sizes), np.full(len(sizes), score), sizes, 2 * ALPHA / tries).low

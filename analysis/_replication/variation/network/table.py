@@ -1,21 +1,20 @@
 """[network] in a settings file: which model is studied, and which pair it should forget."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis._arrays import Readout
 from analysis._document.quantities import Quantities
-from analysis._inputs.images.data import Data, check_draft, read_photos
-from analysis._inputs.names import match_name
+from analysis._inputs.images.data import Data, check_draft, read_features, read_photos
+from analysis._inputs.labels import read_pair
 from analysis._probing.probes import fit_linear, fit_tuned_linear
 from analysis._replication.surgery.quantities import general_quantities, training_quantities
-from analysis._replication.surgery.settings import FrozenModel, SurgerySettings
+from analysis._replication.surgery.settings import FrozenModel, SurgerySettings, fit_frozen_readout
 from analysis._replication.surgery.steps import SurgeryResults
 from analysis._replication.surgery.study import SURGERY, study_models
 from analysis._replication.variation.chapter import (
@@ -31,13 +30,6 @@ from analysis._replication.variation.chapter import (
 )
 from analysis._replication.variation.network.chapter import TABLE_COLUMNS, record
 from analysis._replication.variation.network.encoder import encode_all, find_encoder
-from analysis._replication.variation.network.features import (
-    Readout,
-    fit_linear_readout,
-    holds_features,
-    read_features,
-)
-from analysis._replication.variation.network.figures import FIGURES
 from analysis._steps.running import Steps
 from analysis.datasets._images import ImageSet, Source, class_names, image_set
 
@@ -60,10 +52,9 @@ class NetworkTable(Keys):
     epochs: Annotated[Whole, between(1, 1_000)] = _PUBLISHED.training.epochs
 
     def plan(self, planning: Planning) -> Chapter:
-        path = planning.folder / os.path.expanduser(self.data)  # noqa: PTH111 - never raises
-        if holds_features(path):
+        if data := read_features(self.data, planning.folder):
             self._refuse("has no use: the data are features.", "encoder", "prototypes", "epochs")
-            return self._of_file(planning, path)
+            return self._of_file(planning, data)
         if self.encoder:
             self._refuse("has no use: an encoder is not trained.", "prototypes", "epochs")
             return self._of_encoder(planning)
@@ -75,13 +66,11 @@ class NetworkTable(Keys):
         keys = {"prototypes": self.prototypes, "epochs": settings.training.epochs}
         return self._chapter(data, settings, _train, keys, {}, model="trained")
 
-    def _of_file(self, planning: Planning, path: Path) -> Chapter:
-        file = read_features(path)
-        settings = self._settings(file.data.source, planning.quick)
-        run = partial(_study_frozen, lambda rows, steps: file.features[rows], file.readout)
-        facts = {"shape": file.features.shape[1:], "readout": "given" if file.readout else "fitted"}
-        told = {"held_out": file.held_out, "has_twins": file.has_twins}
-        return self._chapter(file.data, settings, run, {}, facts, model="file", **told)
+    def _of_file(self, planning: Planning, data: Data) -> Chapter:
+        settings, features = self._settings(data.source, planning.quick), np.asarray(data.features)
+        run = partial(_study_frozen, lambda rows, steps: features[rows], data.readout)
+        facts = {"shape": features.shape[1:], "readout": "given" if data.readout else "fitted"}
+        return self._chapter(data, settings, run, {}, facts, model="file")
 
     def _of_encoder(self, planning: Planning) -> Chapter:
         encoder = find_encoder(self.encoder, planning.folder)
@@ -100,9 +89,9 @@ class NetworkTable(Keys):
         run: Run,
         keys: dict[str, Any],
         facts: dict[str, Any],
-        **told: Any,
+        model: str,
     ) -> Chapter:
-        """`facts` join the data's record in results.json, and `told` only reaches the template."""
+        """`facts` join the data's record in results.json."""
         pair = [class_names(data.source)[label] for label in settings.pair]
         used = {"data": self.data, **keys, "pair": pair, "seeds": list(settings.seeds)}
         study = replace(
@@ -111,11 +100,12 @@ class NetworkTable(Keys):
             run=run,
             quantities=partial(_quantities, trained=run is _train),
             claims=(),
-            figures=FIGURES,
             includes={},
         )
-        known = facts | told
-        return Chapter(study, used, data.record() | facts, data.notes, lambda x: record(x) | known)
+        known = facts | {"model": model}
+        return Chapter(
+            study, used, data.record() | facts, data.remarks, lambda x: record(x) | known
+        )
 
     def _settings(
         self, source: Source, quick: bool, seeds: tuple[int, ...] = (0,)
@@ -146,14 +136,7 @@ class NetworkTable(Keys):
     def _pair(self, source: Source) -> tuple[int, int]:
         if "pair" not in self.model_fields_set:
             return _PUBLISHED.pair if source == _PUBLISHED.source else (0, 1)
-        names = class_names(source)
-        pair = [
-            names.index(match_name(name, names, kind="class", source="The network's data"))
-            for name in self.pair
-        ]
-        if len(pair) != 2 or pair[0] == pair[1]:
-            raise KeyFault("pair", "must name two different classes.")
-        return pair[0], pair[1]
+        return read_pair(self.pair, class_names(source), "The network's data")
 
     def _refuse(self, problem: str, *keys: str) -> None:
         for key in keys:
@@ -178,7 +161,7 @@ def _study_frozen(
     train, test = (features_of(each, steps) for each in rows)
     settings, labels = _with_linear_probe(settings, train.shape[1]), settings.images()[0].labels
     if readout is None:
-        readout = steps.run("Fit the readout", fit_linear_readout, train, labels, settings.linear)
+        readout = steps.run("Fit the readout", fit_frozen_readout, train, labels, settings.linear)
     return study_models([FrozenModel(train, test, *readout)] * len(settings.seeds), settings, steps)
 
 

@@ -14,8 +14,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from analysis._inputs.rows import SEED, GroupedRows, Mask, number_pairs, renumber
-from analysis.audits._shortcut.rates import Contrast, Floats, Scorer
+from analysis._arrays import Floats, Mask
+from analysis._categories import renumber
+from analysis._inputs.rows import SEED, GroupedRows, number_pairs
+from analysis._probing.intervals import Contrast
+from analysis.audits._shortcut.rates import Scorer
 
 CUT_PER_POINT = 3
 HANDICAP = 3
@@ -42,11 +45,7 @@ class Change:
     def price(self) -> tuple[str, Floats]:
         """Whichever of accuracy and balanced accuracy falls more, and its fall."""
         scorer, loss = self.scorer, self.before - self.after
-        sizes = np.bincount(scorer.rows.groups) if scorer.sizes is None else scorer.sizes
-        falls = {
-            "accuracy": np.average(loss, axis=1, weights=sizes),
-            "balanced accuracy": scorer.balanced(loss),
-        }
+        falls = {"accuracy": scorer.overall(loss), "balanced accuracy": scorer.balanced(loss)}
         return max(falls.items(), key=lambda fall: fall[1][0])
 
     @property

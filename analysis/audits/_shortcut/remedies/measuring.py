@@ -1,7 +1,5 @@
 """What a remedy does, in cross-validation and on the held-out rows, as results.json has it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
@@ -9,12 +7,13 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from analysis._arrays import Floats, Integers, Mask
 from analysis._inputs.dataset import Table
-from analysis._inputs.rows import FEWEST, Indices, Mask
+from analysis._inputs.rows import FEWEST
 from analysis.audits._result import Record
-from analysis.audits._shortcut.audited import Audited
+from analysis.audits._shortcut.audited import Audited, read_answers
 from analysis.audits._shortcut.fitting import class_scores
-from analysis.audits._shortcut.rates import Floats, Scorer, measure_rates, rates_record
+from analysis.audits._shortcut.rates import Scorer, measure_rates
 from analysis.audits._shortcut.remedies.candidates import Candidate
 from analysis.audits._shortcut.remedies.choice import compare, contrast
 from analysis.audits._shortcut.remedies.methods import REMEDIES
@@ -31,7 +30,7 @@ class Tried:
     right: Mask  # out of fold
     validated: Record  # its scores out of fold
     trials: list[Record]  # and those of every candidate
-    answers: Indices
+    answers: Integers
     probabilities: Floats | None
     shift: float  # of the shares of the answers, as the training rows forecast it
 
@@ -42,9 +41,9 @@ class Tried:
 
 def try_remedy(audited: Audited, candidates: Sequence[Candidate]) -> Tried:
     """Fit the candidate whose mean over groups is best in cross-validation."""
-    trials, table, is_plain = audited.trials, audited.test.table, candidates[0] is audited.plain
+    trials, data, is_plain = audited.trials, audited.data, candidates[0] is audited.plain
     answer = trials.own_answers if is_plain else trials.answers
-    right = [answer(x) == trials.sample.y for x in candidates[: None if audited.can_tune else 1]]
+    right = [answer(x) == trials.y for x in candidates[: None if audited.scorer.can_tune else 1]]
     scores = [
         {"settings": _settings(candidate), **_validated(audited.scorer, each)}
         for candidate, each in zip(candidates, right, strict=False)
@@ -54,17 +53,19 @@ def try_remedy(audited: Audited, candidates: Sequence[Candidate]) -> Tried:
     model, shift, answers = trials.fitted(chosen), 0.0, audited.predicted
     if not is_plain:
         model, shift = trials.remedied(chosen)
-        answers = pd.Index(audited.data.classes).get_indexer(model.predict(table))
+        answers = read_answers(model.predict(data.test.features), data)
     probabilities = None
     if hasattr(model[-1], "predict_proba"):
-        probabilities = class_scores(model[-1], model[:-1].transform(table), audited.data.classes)
+        probabilities = class_scores(
+            model[-1], model[:-1].transform(data.test.features), data.classes
+        )
     return Tried(chosen, model, right[best], scores[best], scores, answers, probabilities, shift)
 
 
-def measure(data: Table, audited: Audited, tried: Mapping[str, Tried]) -> dict[str, Record]:
+def measure(audited: Audited, tried: Mapping[str, Tried]) -> dict[str, Record]:
     """Each method on the held-out rows, beside the audited model."""
-    rows, scorer, before = audited.test.rows, audited.test_scorer, tried["ordinary"]
-    right = {name: each.answers == rows.labels for name, each in tried.items()}
+    data, scorer, before = audited.data, audited.test_scorer, tried["ordinary"]
+    right = {name: each.answers == data.test.labels for name, each in tried.items()}
     methods = {}
     for name, change in compare(right, scorer).items():
         remedy, after = REMEDIES.get(name), tried[name]
@@ -76,15 +77,15 @@ def measure(data: Table, audited: Audited, tried: Mapping[str, Tried]) -> dict[s
             "meaning": remedy.meaning if remedy else "is the audited model",
             "needs_nuisance": after.by_level,
             "settings": after.validated["settings"],
-            **rates_record(rates),
-            **_answers(data, rows.labels, before.answers, after.answers),
+            **rates.record(),
+            **_answers(data, before.answers, after.answers),
             "cut": asdict(contrast(change.cut)) if scorer.rivals else None,
             "price": asdict(contrast(change.price[1])),
             "price_in": change.price[0],
             "gain": asdict(contrast(scorer.worst(change.after) - scorer.worst(change.before))),
             "coin_toss": not change.keeps_skill,
             "pays": pays if losses.max() > 0 else None,
-            "miscalibrated": _miscalibrated(data, audited, before, after),
+            "miscalibrated": _miscalibrated(data, before, after),
             "cross_validation": after.trials,
         }
     return methods
@@ -106,18 +107,13 @@ def _settings(candidate: Candidate) -> Record:
 
 def _validated(scorer: Scorer, right: Mask) -> Record:
     accuracy = scorer.accuracy(right)
-    return {
-        "gap": float(scorer.gap(accuracy)) if scorer.rivals else None,
-        "accuracy": float(np.average(accuracy, weights=scorer.sizes)),
-        "balanced_accuracy": float(scorer.balanced(accuracy)),
-        "worst_group": float(scorer.worst(accuracy)),
-        "mean_group": float(scorer.mean(accuracy)),
-    }
+    gap = float(scorer.gap(accuracy)) if scorer.rivals else None
+    return {"gap": gap, **scorer.summary(accuracy)}
 
 
-def _answers(data: Table, labels: Indices, before: Indices, after: Indices) -> Record:
+def _answers(data: Table, before: Integers, after: Integers) -> Record:
     """How often each class is the answer. Of two classes, the second is the positive one."""
-    names = data.label.names
+    names, labels = data.label.names, data.test.labels
     was, now = (100 * (x[:, None] == np.arange(len(names))).mean(axis=0) for x in (before, after))
     has_precision = len(names) == 2 and now[1] > 0
     return {
@@ -127,15 +123,15 @@ def _answers(data: Table, labels: Indices, before: Indices, after: Indices) -> R
     }
 
 
-def _miscalibrated(data: Table, audited: Audited, before: Tried, after: Tried) -> Record | None:
+def _miscalibrated(data: Table, before: Tried, after: Tried) -> Record | None:
     """The class and level whose mean probability the remedy takes furthest from the truth.
 
     None unless the error grows by more than noise would explain.
     """
     if before.probabilities is None or after.probabilities is None:
         return None
-    rows = audited.test.rows
-    truth = rows.labels[:, None] == np.arange(len(audited.data.classes))
+    rows = data.test
+    truth = rows.labels[:, None] == np.arange(len(data.classes))
     levels, sizes = np.unique(rows.levels, return_counts=True)
     share, was, now = (
         pd.DataFrame(each).groupby(rows.levels).mean().to_numpy()
@@ -144,7 +140,7 @@ def _miscalibrated(data: Table, audited: Audited, before: Tried, after: Tried) -
     spread = np.maximum(share * (1 - share), now * (1 - now))
     allowed = np.maximum(2 * np.sqrt(spread / sizes[:, None]), _FAIR_ERROR * spread)
     excess = (np.abs(now - share) - np.abs(was - share) - allowed) * (sizes >= FEWEST)[:, None]
-    first = 1 if len(audited.data.classes) == 2 else 0  # of two classes, each mirrors the other
+    first = 1 if len(data.classes) == 2 else 0  # of two classes, each mirrors the other
     level, label = np.unravel_index(excess[:, first:].argmax(), excess[:, first:].shape)
     if excess[place := (level, label + first)] <= 0:
         return None

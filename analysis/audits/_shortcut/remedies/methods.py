@@ -71,7 +71,7 @@ def dropped(model: Audited, flagged: Sequence[str]) -> list[Candidate]:
 @remedy("Thresholds by level", "leave the scores as they are, and need the nuisance to predict")
 def thresholds(model: Audited, flagged: Sequence[str]) -> list[Candidate]:
     """There must be scores, two classes, and a level that has enough of both."""
-    rows, last = model.trials.train.rows, model.plain.classifier
+    rows, last = model.data.train, model.plain.classifier
     has_scores = hasattr(last, "predict_proba") or hasattr(last, "decision_function")
     n_classes_at = np.bincount(rows.group_levels, ~rows.small())
     applies = has_scores and len(set(rows.group_labels)) == 2 and n_classes_at.max() == 2
@@ -91,8 +91,5 @@ def matched(model: Audited, flagged: Sequence[str]) -> list[Candidate]:
 
 def _weighted(model: Audited, equalise: Weighting = "independent") -> list[Candidate]:
     """Copies that do without the nuisance, one for each of the model's own settings."""
-    changes: dict[str, Any] = {"without": model.withheld, "equalise": equalise}
-    return [
-        replace(model.plain, classifier=model.weighable, settings=settings, **changes)
-        for settings in model.grid
-    ]
+    blind = replace(model.plain, without=model.withheld, equalise=equalise)
+    return [replace(blind, settings=x, resampled=not model.heeds_weights) for x in model.grid]

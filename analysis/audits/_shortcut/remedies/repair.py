@@ -1,7 +1,5 @@
 """Trying remedies. Training rows choose one; held-out rows report on it, and can only veto it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,17 +8,16 @@ from sklearn.pipeline import Pipeline
 from analysis._errors import InputError
 from analysis._inputs.dataset import Table
 from analysis._inputs.names import listing, option, quote
-from analysis._inputs.rows import Mask
 from analysis._steps.running import Steps
 from analysis.audits._result import Record
 from analysis.audits._shortcut.audited import Audited
 from analysis.audits._shortcut.fitting import quietly
-from analysis.audits._shortcut.privacy import pickled_without_rows, redact
-from analysis.audits._shortcut.remedies.candidates import Candidate, TableRows, Trials
+from analysis.audits._shortcut.privacy import is_portable, redact
+from analysis.audits._shortcut.record import NO_REMEDIES, flagged
+from analysis.audits._shortcut.remedies.candidates import Candidate, Trials
 from analysis.audits._shortcut.remedies.choice import MOST_SHIFT, Choice, choose, compare
 from analysis.audits._shortcut.remedies.measuring import Tried, measure, threshold_rule, try_remedy
 from analysis.audits._shortcut.remedies.methods import REMEDIES
-from analysis.audits._shortcut.remedies.record import NO_REMEDIES
 from analysis.audits._shortcut.users_model import UnlikeCopyError
 
 
@@ -31,40 +28,35 @@ class TakenRemedy:
     model: Pipeline
     candidate: Candidate
     plain: Candidate
-    everything: TableRows
-    training: Mask
+    data: Table
 
     def refit(self) -> Pipeline:
         with quietly():
-            return Trials(self.plain, self.everything).remedied(self.candidate)[0]
-
-    def files(self) -> dict[str, bytes]:
-        stored = pickled_without_rows(self.model, self.everything.table[self.training])
-        return {} if stored is None else {"model.pickle": stored}
+            everything = self.data.undivided(lambda rows: rows.features)
+            return Trials(self.plain, everything).remedied(self.candidate)[0]
 
 
 def try_remedies(
-    data: Table,
-    audited: Audited,
-    *,
-    leans: bool | None,
-    margin: float,
-    flagged: Sequence[str],
-    asked: str | None,
-    steps: Steps,
+    audited: Audited, found: Record, asked: str | None, steps: Steps
 ) -> tuple[Record, TakenRemedy | None]:
-    """The remedies' part of results.json, and any that is taken. `flagged` columns leak."""
+    """The remedies' part of results.json, and any that is taken. `found` is the rest of it."""
+    data, leans = audited.data, found["leans"]
     with quietly(), steps.timed("Remedies"):
-        tried, errors = _try_all(audited, flagged, asked, margin if leans else None)
+        tried, errors = _try_all(
+            audited, flagged(found["leaks"]), asked, found["margin"] if leans else None
+        )
     if asked and (error := errors.get(asked) or errors.get("ordinary")):
         raise InputError(f"{option('remedy', asked)} could not be fitted: {error}") from error
-    failures = {x: redact(str(error), [audited.everything.table]) for x, error in errors.items()}
+    failures = {
+        x: redact(str(error), [data.train.features, data.test.features])
+        for x, error in errors.items()
+    }
     if not tried:
         differs = isinstance(errors["ordinary"], UnlikeCopyError)
         why = {"reason": "no refit", "failures": failures, "copy_differs": differs}
         return NO_REMEDIES | why, None
 
-    choice, methods = _choose(audited, tried), measure(data, audited, tried)
+    choice, methods = _choose(audited, tried), measure(audited, tried)
     reason = _reason(leans, choice, methods)
     nearest = next(iter(choice.qualified or choice.cutting), None) if leans else None
     advised = nearest if reason == "recommended" else None
@@ -78,30 +70,26 @@ def try_remedies(
         "gain": advised and methods[advised]["gain"],
         "methods": methods,
         "failures": failures,
-        "tuned": audited.can_tune,
-        "validated_rows": len(audited.trials.sample.y),
+        "tuned": audited.scorer.can_tune,
+        "validated_rows": len(audited.trials.y),
         "thresholds": name and threshold_rule(data, tried[name]),
+        "portable": name and is_portable(tried[name].model, data.train.features),
     }
-    if audited.whose == "forest":
-        from analysis.audits._shortcut.remedies.credit import credit  # it loads numba
-
-        with steps.timed("Credit"):
-            shown = {x: tried[x].model for x in ("ordinary", name) if x and not tried[x].by_level}
-            record["credit"] = credit(shown, audited.test)
+    shown = {x: tried[x].model for x in ("ordinary", name) if x and not tried[x].by_level}
+    record["credit"] = audited.credit(shown, data)
     if name is None:
         return record, None
-    taken, rows = tried[name], (audited.everything, ~audited.held_out)
-    return record, TakenRemedy(taken.model, taken.candidate, audited.plain, *rows)
+    return record, TakenRemedy(tried[name].model, tried[name].candidate, audited.plain, data)
 
 
 def _try_all(
-    audited: Audited, flagged: Sequence[str], asked: str | None, aim: float | None
+    audited: Audited, leaking: Sequence[str], asked: str | None, aim: float | None
 ) -> tuple[dict[str, Tried], dict[str, Exception]]:
     """The cheap remedies, then the slow ones if there is a gap to `aim` at and none gets there."""
     try:
-        audited.check_copy()
+        audited.check(audited.trials)
         tried = {"ordinary": try_remedy(audited, [audited.plain])}
-        built = {name: each.build(audited, flagged) for name, each in REMEDIES.items()}
+        built = {name: each.build(audited, leaking) for name, each in REMEDIES.items()}
     except Exception as error:  # a user's estimator can fail in any way
         return {}, {"ordinary": error}
     offered, errors = [name for name in built if built[name]], {}

@@ -6,7 +6,6 @@ Users' pickles and their `refit.py` name the classes here, so they keep their na
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -14,14 +13,15 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from analysis._inputs.arguments import select, unwrapped
-from analysis._inputs.categories import range_names
+from analysis._arrays import Floats, Integers, Mask
+from analysis._inputs.arguments import unwrapped
+from analysis._inputs.labels import read_later_levels
 from analysis._inputs.names import listing
-from analysis._inputs.rows import FEWEST, Indices, Mask, assign_folds
-from analysis._inputs.values import as_numbers, spell
+from analysis._inputs.rows import FEWEST, assign_folds
 from analysis.audits._shortcut.fitting import scores_of, unfitted
 from analysis.audits._shortcut.models import grouped
-from analysis.audits._shortcut.rates import Floats
+
+Names = NDArray[Any]  # of each row's level
 
 _N_FOLDS = 5
 _PERCENTILES = np.linspace(0, 1, 101)
@@ -37,7 +37,7 @@ class ScoreForecast:
     """The scores that new rows will get: those of some `rows`, with weights that sum to one."""
 
     scores: Floats  # a column for each class
-    rows: Indices
+    rows: Integers
     weights: Floats
 
     @classmethod
@@ -113,42 +113,29 @@ class Thresholded(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for aside in fold_of == np.unique(fold_of)[:, None]:
             scores[aside] = _scores(fit(~aside), inputs[aside])
         self.estimator_ = fit(np.ones(len(y), bool))
-        return self.place(X, y, scores)
+        return self.place(read_later_levels(X, self.cuts, ()), y, scores)
 
     def place(
-        self,
-        X: pd.DataFrame,
-        y: NDArray[Any],
-        scores: Floats,
-        forecast: ScoreForecast | None = None,
+        self, levels: Names, y: NDArray[Any], scores: Floats, forecast: ScoreForecast | None = None
     ) -> Self:
         """Set the thresholds, from the scores of rows that the model did not learn from."""
         self.classes_ = np.unique(y)
         self.high_ = pd.Series(scores).rank().groupby(y).mean().idxmax()
         share = None if self.shares is None else self.shares[int(self.high_ == self.classes_[1])]
         forecast, high = forecast or ScoreForecast.of(scores[:, None]), y == self.high_
-        self.common_, self.thresholds_ = _choose(scores, high, self._levels(X), share, forecast)
+        self.common_, self.thresholds_ = _choose(scores, high, levels, share, forecast)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
         X = unwrapped(X)
-        return self.decide(X, _scores(self.estimator_, X[list(self.columns)]))
-
-    def decide(self, X: pd.DataFrame, scores: Floats) -> NDArray[Any]:
-        levels = self._levels(X)
+        levels = read_later_levels(X, self.cuts, self.thresholds_)
         if new := sorted(set(levels) - set(self.thresholds_)):
-            warnings.warn(f"New levels get the common threshold: {listing(new, 5)}.", stacklevel=3)
-        passes = scores > levels.map(self.thresholds_).fillna(self.common_).to_numpy(float)
-        return np.asarray(self.classes_[(passes == (self.high_ == self.classes_[1])).astype(int)])
+            warnings.warn(f"New levels get the common threshold: {listing(new, 5)}.", stacklevel=2)
+        return self.decide(levels, _scores(self.estimator_, X[list(self.columns)]))
 
-    def _levels(self, X: pd.DataFrame) -> pd.Series:
-        each = []
-        for name, column in select(X, [], list(self.cuts)).reset_index(drop=True).items():
-            if cuts := self.cuts[str(name)]:
-                edges = [-np.inf, *as_numbers(pd.Series(cuts)), np.inf]
-                column = pd.cut(as_numbers(column), edges, labels=range_names(tuple(cuts)))
-            each.append(spell(column).fillna("(empty)"))
-        return reduce(lambda a, b: a + " × " + b, each or [pd.Series("everyone", range(len(X)))])
+    def decide(self, levels: Names, scores: Floats) -> NDArray[Any]:
+        passes = scores > pd.Series(levels).map(self.thresholds_).fillna(self.common_).to_numpy()
+        return np.asarray(self.classes_[(passes == (self.high_ == self.classes_[1])).astype(int)])
 
 
 def offsets_for(forecast: ScoreForecast, shares: Floats) -> Floats:
@@ -170,7 +157,7 @@ def _scores(model: Any, X: pd.DataFrame) -> Floats:
 
 
 def _choose(
-    scores: Floats, high: Mask, levels: pd.Series, share: float | None, forecast: ScoreForecast
+    scores: Floats, high: Mask, levels: Names, share: float | None, forecast: ScoreForecast
 ) -> tuple[float, dict[str, float]]:
     """A threshold for everyone, and one for each level, that about `share` of the rows pass.
 

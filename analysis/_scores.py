@@ -3,9 +3,8 @@
 from typing import TypeVar
 
 import numpy as np
-from scipy.special import betaincinv
 
-from analysis.spectral._arrays import Floats, Integers
+from analysis._arrays import Floats, Integers
 
 Score = TypeVar("Score", float, Floats)
 
@@ -23,17 +22,6 @@ def share_left(after: Score, before: Score | float, n_classes: int) -> Score:
     """The share of the accuracy above chance that remains: one scale for any number of classes."""
     chance = 100 / n_classes
     return 100 * (after - chance) / (before - chance)
-
-
-def lower_limit(score: float, sizes: Integers, tries: int = 1) -> float:
-    """What a balanced accuracy on classes of these sizes exceeds, with 95% confidence.
-
-    It is Clopper and Pearson's limit, for the number of rows that the classes are worth together,
-    and allows for the score being the best of several `tries`.
-    """
-    rows = len(sizes) ** 2 / np.sum(1 / sizes)
-    right = rows * score / 100
-    return 100 * float(betaincinv(right, rows - right + 1, 0.05 / tries)) if right else 0.0
 
 
 def class_accuracies(labels: Integers, predicted: Integers, n_classes: int) -> Floats:

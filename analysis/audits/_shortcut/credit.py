@@ -9,25 +9,29 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from analysis._inputs.dataset import Table
 from analysis._inputs.rows import SEED
-from analysis.audits._shortcut.encoding import feature_sources
-from analysis.audits._shortcut.remedies.candidates import TableRows
+from analysis.audits._shortcut.fitting import Wrapper
+from analysis.audits._shortcut.inputs import feature_sources
 from analysis.forest import path_contributions
 
 _MOST_EXPLAINED = 1_000
 
 
-def credit(forests: Mapping[str, Pipeline], test: TableRows) -> dict[Any, Any]:
+def credit(forests: Mapping[str, Pipeline], data: Table) -> dict[Any, Any]:
     """By method and then by column."""
-    shares = pd.DataFrame({name: _credit_shares(each, test) for name, each in forests.items()})
+    shares = pd.DataFrame({name: _credit_shares(each, data) for name, each in forests.items()})
     return shares.fillna(0.0).to_dict()
 
 
-def _credit_shares(model: Pipeline, test: TableRows) -> pd.Series[float]:
+def _credit_shares(model: Pipeline, data: Table) -> pd.Series[float]:
     """Each column's percentage of the absolute path contributions to the rows' true labels."""
-    chosen = np.random.default_rng(SEED).permutation(len(test.y))[:_MOST_EXPLAINED]
-    features, y = model[:-1].transform(test.table.iloc[chosen]), test.y[chosen]
-    forest, sources = model[-1].estimator_, np.array(feature_sources(model[0], model[1]))
+    chosen = np.random.default_rng(SEED).permutation(len(data.test))[:_MOST_EXPLAINED]
+    features = model[:-1].transform(data.test.features.iloc[chosen])
+    y, forest = data.classes[data.test.labels[chosen]], model[-1]
+    while isinstance(forest, Wrapper):
+        forest = forest.estimator_
+    sources = np.array(feature_sources(model[0], model[1]))
     credit = pd.Series(0.0, np.unique(sources))
     for label in np.intersect1d(y, forest.classes_):
         by_feature = path_contributions(forest, features[y == label], label).contributions

@@ -1,48 +1,42 @@
 """What a user should hear about their table before trusting a result. No rare value is named."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from analysis._inputs.categories import in_reading_order, twins
 from analysis._inputs.dataset import Table
+from analysis._inputs.limits import MOST_CATEGORIES
+from analysis._inputs.names import Remark, remark
 from analysis._inputs.rows import FEWEST
 from analysis._inputs.subjects import NAMED_LIKE_AN_ID, come_in_clumps, subject_columns
-from analysis.audits._result import Record
-from analysis.audits._shortcut.inputs import MOST_CATEGORIES
 
 
-def remarks(data: Table, inputs: Sequence[str], used: Sequence[str], as_read: bool) -> Record:
-    """On a model's `inputs`, of which those `used` had something to teach.
-
-    How the audit read them matters only if the model takes them `as_read`, and a user's does not.
-    """
-    features = data.train.features[list(in_reading_order(inputs))]
-    texts = features[list(used)].select_dtypes(exclude="number")
-    subject = None if data.subject else _unnamed_subject(data)
-    found = {
-        "subject": subject,
-        "near_twins": not (data.subject or subject) and come_in_clumps(data.train.features),
-        "row_ids": [name for name, column in features.items() if _is_row_id(column)],
-        "twins": list(_twins(texts)),
-    }
-    unseen = {name: int((~data.test.features[name].isin(texts[name])).sum()) for name in texts}
-    reading = {
-        "left_out": [name for name in features if name not in used],
-        "categories": list(texts),
-        "many_categories": [name for name in texts if texts[name].nunique() > MOST_CATEGORIES],
-        "empty_cells": [name for name in features if features[name].hasnans],
-        "unseen": {name: count for name, count in unseen.items() if count and data.outside_test},
-    }
-    return found | reading if as_read else found
-
-
-def _twins(texts: pd.DataFrame) -> Iterable[Record]:
+def remarks_on_features(data: Table, inputs: Sequence[str], used: set[str]) -> Iterator[Remark]:
+    """On a model's `inputs`, of which those `used` had something to teach."""
+    features = data.train.features.filter(in_reading_order(inputs))
+    texts = features.filter(in_reading_order(used)).select_dtypes(exclude="number")
+    if not data.subject and (subject := _unnamed_subject(data)):
+        yield remark("unnamed subject", column=subject)
+    elif not data.subject and come_in_clumps(data.train.features):
+        yield remark("near twins")
     for name, column in texts.items():
         if pair := twins(column.unique()):
             common = column.value_counts()[list(pair)].min() >= FEWEST
-            yield {"column": name, "values": pair if common else None}
+            yield remark("spelt twice", column=name, names=pair if common else None)
+    listed = {"row ids": [name for name, column in features.items() if _is_row_id(column)]}
+    if not data.own_model:
+        listed |= {
+            "left out": [name for name in features if name not in used],
+            "categories": list(texts),
+            "many categories": [name for name in texts if texts[name].nunique() > MOST_CATEGORIES],
+            "empty cells": [name for name in features if features[name].hasnans],
+        }
+    yield from (remark(kind, columns=columns) for kind, columns in listed.items() if columns)
+    for name in texts if data.outside_test and not data.own_model else ():
+        if count := int((~data.test.features[name].isin(texts[name])).sum()):
+            yield remark("new categories", column=name, count=count, in_test=True)
 
 
 def _is_row_id(column: pd.Series) -> bool:

@@ -1,43 +1,43 @@
 """Matching a user's readout to its classes, and refusing one that plainly does not fit them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import binom
 from sklearn.metrics import pairwise_distances_argmin
 
+from analysis._arrays import Floats, Integers, Mask, as_floats, as_readout, one_row_per_class
 from analysis._errors import InputError
 from analysis._inputs.categories import Categories
-from analysis._inputs.names import listing, option, quote
-from analysis._probing.problem import Rows, one_row_per_class
-from analysis._probing.scores import balanced_accuracy, confusions
-from analysis.spectral._arrays import Floats, Integers, as_floats, as_readout
+from analysis._inputs.dataset import Embedding, Sample
+from analysis._inputs.names import listing, option, quote, remark
+from analysis._inputs.rows import hold_out
+from analysis._scores import balanced_accuracy, confusions
 from analysis.spectral._covariance import column_scales
 
 # A refusal must be all but certain, since the user can do nothing about a false one.
 FALSE_ALARM_RATE = 1e-4
 
 
-def match_readout(
-    weight: Any, bias: Any, width: int, classes: list[str], given: Categories, notes: list[str]
-) -> tuple[Floats, Floats]:
-    """A weight and bias with a row for each of `classes`, which are some of those `given`."""
+def with_readout(data: Embedding, weight: Any, bias: Any) -> Embedding:
+    """Keep a row of the weight and bias for each of the label's classes."""
+    width = data.train.features.shape[1]
     weight, offsets = as_readout(np.atleast_2d(as_floats(weight, "weight")), bias, width)
     if bias is None:
-        notes.append("There is a 'weight' but no 'bias', so the bias is taken to be zero.")
-    used = _rows_of_classes(len(weight), classes, given)
+        data = data.noting(remark("no bias"))
+    used = _rows_of_classes(len(weight), data.label)
     if len(used) < len(weight):
-        notes.append(
-            "Rows of 'weight' whose class has no training row were left out: "
-            f"{len(weight) - len(used):,} of {len(weight):,}."
-        )
-    return one_row_per_class(weight[used], offsets[used])
+        data = data.noting(remark("spare weights", count=len(weight) - len(used), of=len(weight)))
+    readout = one_row_per_class(weight[used], offsets[used])
+    _check_fits(data.train, *readout, data.label.names)
+    return replace(data, readout=readout)
 
 
-def _rows_of_classes(n_rows: int, classes: list[str], given: Categories) -> list[int]:
+def _rows_of_classes(n_rows: int, given: Categories) -> list[int]:
+    classes = given.names
     if n_rows == len(classes) or (n_rows, len(classes)) == (1, 2):
         return list(range(n_rows))
     if n_rows == len(given.all_names):
@@ -52,14 +52,14 @@ def _rows_of_classes(n_rows: int, classes: list[str], given: Categories) -> list
     )
 
 
-def check_readout_fits(
-    train: Rows, weight: Floats, bias: Floats, scored: NDArray[np.bool_], classes: Sequence[str]
+def _check_fits(
+    train: Sample[Floats], weight: Floats, bias: Floats, classes: Sequence[str]
 ) -> None:
     """Its shape cannot show that its rows are in another order, or come from another model.
 
-    So on the `scored` rows it faces two crude rivals, which are fitted on the rest.
+    So on half of the rows it faces two crude rivals, which are fitted on the rest.
     """
-    if not scored.any():
+    if not (scored := hold_out(train.labels, train.blocks, 2)).any():
         return
     answers = (train.features @ weight.T + bias).argmax(axis=1)
     meaning = _best_order(train.labels[~scored], answers[~scored], len(classes))
@@ -95,7 +95,7 @@ def _best_order(labels: Integers, answers: Integers, n_classes: int) -> Integers
     return np.asarray(linear_sum_assignment(rates.T, maximize=True)[1])
 
 
-def _nearest_mean(rows: Rows, fitted: NDArray[np.bool_], n_classes: int) -> Integers:
+def _nearest_mean(rows: Sample[Floats], fitted: Mask, n_classes: int) -> Integers:
     standard = (rows.features - rows.features.mean(axis=0)) / column_scales(rows.features)
     means = [standard[fitted & (rows.labels == label)].mean(axis=0) for label in range(n_classes)]
     return np.asarray(pairwise_distances_argmin(standard, np.array(means)))

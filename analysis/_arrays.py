@@ -1,7 +1,6 @@
-"""Turn what users pass into checked float64 arrays."""
+"""The types of arrays, and checked float64 ones from whatever users pass."""
 
 import sys
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,8 @@ from analysis._errors import InputError
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Readout = tuple[Floats, Floats]  # a weight (n_classes, width), and a bias (n_classes,)
 
 # Variances are sums of squares, and these must stay far from the end of float64.
 LARGEST_VALUE = 1e100
@@ -45,23 +46,7 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
     return array
 
 
-def as_features(values: ArrayLike, width: int | None = None) -> Floats:
-    """A matrix of shape (n_samples, width)."""
-    features = as_floats(values, "features")
-    if features.ndim != 2 or features.shape[1] == 0:
-        raise InputError(
-            f"features must have shape (n_samples, n_features), not {features.shape}. "
-            "Flatten each sample into one row."
-        )
-    if width is not None and features.shape[1] != width:
-        raise InputError(
-            f"features has {features.shape[1]} columns, but the modes were fitted on {width}. "
-            "Pass features from the same layer."
-        )
-    return features
-
-
-def as_readout(weight: ArrayLike, bias: ArrayLike | None, width: int) -> tuple[Floats, Floats]:
+def as_readout(weight: ArrayLike, bias: ArrayLike | None, width: int) -> Readout:
     """Copies of a weight of shape (n_classes, width) and of its bias, of shape (n_classes,)."""
     matrix = as_floats(weight, "weight")
     if matrix.ndim != 2 or matrix.shape[1] != width or len(matrix) == 0:
@@ -79,15 +64,8 @@ def as_readout(weight: ArrayLike, bias: ArrayLike | None, width: int) -> tuple[F
     return matrix.copy(), np.full(len(matrix), offsets)
 
 
-def as_mode_numbers(modes: Iterable[int], count: int) -> Integers:
-    """Distinct mode numbers, each in range(count)."""
-    try:
-        numbers = np.asarray([np.asarray(mode).item() for mode in modes], dtype=object)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Give modes as a list of integers such as [0], not {modes!r}.") from error
-    for number in numbers:
-        if type(number) is not int:
-            raise InputError(f"A mode must be an integer, not {number!r}. List the modes' numbers.")
-        if not 0 <= number < count:
-            raise InputError(f"Mode {number} is out of range: modes run from 0 to {count - 1}.")
-    return np.unique(numbers.astype(np.int64))
+def one_row_per_class(weight: Floats, bias: Floats) -> Readout:
+    """Split a binary readout's single score into two logits whose difference it is."""
+    if len(weight) > 1:
+        return weight, bias
+    return np.vstack([-weight, weight]) / 2, np.hstack([-bias, bias]) / 2

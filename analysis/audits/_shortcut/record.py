@@ -1,4 +1,4 @@
-"""The remedies' part of results.json. An audit that tries none imports only this."""
+"""Reading results.json, and its keys where no remedy was tried. This loads no learner."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import pandas as pd
 
 NO_REMEDIES: dict[str, Any] = {
     **dict.fromkeys(["recommended", "remedy", "reason", "nearest", "without_nuisance", "gain"]),
-    **dict.fromkeys(["tuned", "validated_rows", "thresholds"]),
+    **dict.fromkeys(["tuned", "validated_rows", "thresholds", "portable"]),
     "copy_differs": False,
     "methods": {},
     "failures": {},
@@ -35,3 +35,7 @@ def table(record: dict[str, Any]) -> pd.DataFrame:
         )
     columns = ["method", *_NUMBERS, "pays", "recommended"]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_NUMBERS, float))
+
+
+def flagged(leaks: dict[str, Any] | None) -> list[str]:
+    return [each["column"] for each in leaks["columns"] if each["flagged"]] if leaks else []
