@@ -60,7 +60,7 @@ def curves(
     names, legend = list(colors), alt.Legend(symbolOpacity=1, labelLimit=VIEW_WIDTH)
     color = alt.Color("name:N", title=None, legend=legend)
     lines = chart.encode(color.scale(domain=names, range=list(colors.values())))
-    chosen = lines.transform_filter(picked)
+    chosen, ink = lines.transform_filter(picked), alt.value(INK)
     readings = (
         chosen.transform_window(line="row_number()")
         .transform_calculate(text=reading, line=f"17 * (datum.line - {len(names)}) - 10")
@@ -70,9 +70,9 @@ def curves(
         layer=[
             lines.mark_area(opacity=0.18, aria=False).encode(x, y="low:Q", y2="high:Q"),
             lines.mark_line(aria=False).encode(x, y),
-            chosen.mark_rule(aria=False).encode(x, color=alt.value(INK)),
+            chosen.mark_rule(aria=False).encode(x, color=ink),
             chosen.mark_circle(size=70, opacity=1, aria=False).encode(x, y),
-            readings.encode(text="text:N", y=alt.value(alt.expr("datum.line"))),
+            readings.encode(text="text:N", y=alt.value(alt.expr("datum.line")), color=ink),
         ]
     )
 
@@ -87,7 +87,7 @@ def step_axis(title: str, labels: Sequence[str]) -> alt.X:
 def level_line(level: float, label: str = "", color: str = MUTED) -> alt.LayerChart:
     """Dashes across a view, as for chance."""
     line = alt.Chart(pd.DataFrame({"mean": [level]})).encode(y="mean:Q")
-    words = line.mark_text(text=label, color=color, x=4, align="left", dy=-8, aria=False)
+    words = line.mark_text(text=label, color=color, x="width", align="right", dy=9, aria=False)
     return alt.LayerChart(layer=[line.mark_rule(color=color, strokeDash=[4, 3], aria=False), words])
 
 

@@ -42,7 +42,7 @@ def weighted_sum(
     z, weights = NormalDist().inv_cdf(1 - alpha / 2), np.broadcast_to(weights, accuracy.shape)
     added = z**2 * np.abs(weights) / np.abs(weights).sum()
     counts = np.add(sizes, added)
-    pulled = (accuracy * sizes + 50 * added) / counts
+    pulled = (np.multiply(accuracy, sizes) + 50 * added) / counts
     reach = z * np.sqrt(np.sum(weights**2 * pulled * (100 - pulled) / (counts - 1)))
     total, centre = weights @ accuracy, weights @ pulled
     low = np.clip(centre - reach, 100 * weights.clip(max=0).sum(), total)

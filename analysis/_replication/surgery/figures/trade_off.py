@@ -44,7 +44,7 @@ CODES, OUR_BAR = "Codes", "Our bar"
     "trade-off",
     title="More codes keep more, and raise the proven limit",
     caption=(
-        "Transport at the chosen gate and rank, with the chosen number of codes shaded. One code "
+        "Transport at the chosen gate and rank, with the chosen number of codes marked. One code "
         "is merging, and with none there is no proof. Lines are means over the networks and bands "
         "their range. The two charts have different scales. In the HTML, a slider sets the codes."
     ),
