@@ -20,6 +20,12 @@ from analysis._steps.running import Steps
 
 Settings = TypeVar("Settings")
 
+ROUNDING = 1e-9
+
+# Another processor rounds differently, which can move a mean by a standard deviation. Spreads from
+# five seeds are rough, and hundreds of numbers must all pass, so the multiple is generous.
+SEED_SPREADS = 4
+
 
 @dataclass(frozen=True)
 class Study(Generic[Settings, Results]):
@@ -29,9 +35,7 @@ class Study(Generic[Settings, Results]):
     settings: Settings  # their `draft()` is the same study on fewer images, with smaller models
     run: Callable[[Settings, Steps], Results]
     quantities: Callable[[Results], Quantities]
-    # Whether the quantity of this name rests on a trained network. Another processor rounds those
-    # differently, so `verify` lets them move by their seeds' spread, and no others at all.
-    trained: Callable[[str], bool]
+    tolerance: Callable[[str, Quantity], float]  # how far `verify` lets a published mean move
     claims: Sequence[Claim]
     figures: Sequence[Figure[Any]]
     json_files: Mapping[str, Callable[[Results], Mapping[str, Any]]] = field(default_factory=dict)
@@ -88,3 +92,17 @@ def _published(claim: Claim) -> float | str | None:
     if isinstance(claim, Number):
         return claim.published
     return None if isinstance(claim, Finding) else "holds"
+
+
+def of_one_run(published: Quantity) -> float:
+    """The tolerance for a trained model's result that has no seeds to go by."""
+    return {"percent": 3.0, "count": 5.0}.get(published.unit, ROUNDING)
+
+
+def of_seeds(published: Quantity) -> float:
+    """The same from their spread, with a floor, since seeds can agree by chance."""
+    if len(published.per_seed) == 1 or published.unit == "residual":
+        return of_one_run(published)
+    floors = {"percent": 0.5, "count": 2.0, "statement": 0.5}
+    least = floors.get(published.unit, 0.05 * abs(published.value))
+    return max(SEED_SPREADS * published.sd, least, ROUNDING)

@@ -18,33 +18,9 @@ from analysis._document.quantities import Quantity
 from analysis._errors import InputError
 from analysis._paths import PUBLISHED
 from analysis._replication.report import STUDIES
+from analysis._replication.study import ROUNDING, Study
 
 Entry = Mapping[str, Any]
-
-ROUNDING = 1e-9
-
-# Another processor rounds differently, which can move a mean by a standard deviation. Spreads from
-# five seeds are rough, and hundreds of numbers must all pass, so the multiple is generous.
-SEED_SPREADS = 4
-
-# Seeds can agree by chance, or because a score has reached its ceiling.
-_LEAST = {"percent": 0.5, "count": 2.0, "statement": 0.5}
-_LEAST_RELATIVE = 0.05
-
-# A result of one network has no spread to go by.
-_FOR_ONE_SEED = {"percent": 3.0, "count": 5.0}
-
-
-def tolerances(published: Quantity, trained: bool) -> tuple[float, float]:
-    """For the mean and for a seed. `trained` says that the result comes from a trained network."""
-    n_seeds = len(published.per_seed)
-    if not trained or published.unit == "residual":
-        return ROUNDING, ROUNDING
-    least = _LEAST.get(published.unit, _LEAST_RELATIVE * abs(published.value))
-    of_mean = max(SEED_SPREADS * published.sd, least, ROUNDING)
-    if n_seeds == 1:  # as settings are
-        of_mean = _FOR_ONE_SEED.get(published.unit, ROUNDING)
-    return of_mean, of_mean * math.sqrt(n_seeds)
 
 
 class Disagreement(NamedTuple):
@@ -66,7 +42,7 @@ class Verification:
         studies = {study.name: study for study in STUDIES}
         for study, results in expected.items():
             for name, theirs, ours in self._pair(results, found.get(study, {})):
-                self._compare_result(name, theirs, ours, studies[study].trained(name))
+                self._compare_result(name, theirs, ours, studies[study])
 
     def compare_claims(self, expected: Entry, found: Entry, studies: Entry) -> None:
         """Each claim must repeat its build's result, and give the verdict that follows from it."""
@@ -83,12 +59,15 @@ class Verification:
             # A number near the edge of its claim's tolerance may cross it in an honest rebuild.
             self._same(f"The verdict on {claim}", theirs["verdict"], verdict, may_move=True)
 
-    def _compare_result(self, name: str, theirs: Entry, ours: Entry, trained: bool) -> None:
+    def _compare_result(
+        self, name: str, theirs: Entry, ours: Entry, study: Study[Any, Any]
+    ) -> None:
         if theirs["unit"] == "text":
-            self._same(name, theirs["value"], ours["value"], may_move=trained)
+            self._same(name, theirs["value"], ours["value"])
             return
         before = len(self.disagreements)
-        of_mean, of_seed = tolerances(_quantity(theirs), trained)
+        of_mean = study.tolerance(name, _quantity(theirs))
+        of_seed = of_mean * math.sqrt(len(theirs["per_seed"]))
         self._number(name, theirs["value"], ours["value"], of_mean)
         self._same(f"{name}, seeds", len(theirs["per_seed"]), len(ours["per_seed"]))
         for run, pair in enumerate(zip(theirs["per_seed"], ours["per_seed"], strict=False)):

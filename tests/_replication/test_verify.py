@@ -191,3 +191,7 @@ def test_a_file_saved_again_on_windows_still_verifies(build, encoding):
     text = (build / "results.json").read_text("utf-8")
     (build / "results.json").write_text(text, encoding, newline="\r\n")
     assert disagreeing(build) == []
+
+
+def test_the_spread_between_wearers_does_not_widen_a_tolerance():
+    assert WATCH.tolerance("watch-plain", percent([30, 40, 50, 60, 70])) == 3

@@ -188,7 +188,7 @@ def _control(results: ForestResults) -> Named:
 
 
 def _remedies(results: ForestResults) -> Named:
-    """The name of whatever rests on the network has "neural" in it, for `Study.trained`."""
+    """The name of whatever rests on the network has "neural" in it, for `Study.tolerance`."""
     for arm in ("found-tests", *_RIVALS):
         yield arm, percent(results.measure(arm))
     pooled, simpler, neural, grey = (results.lead("found-tests", arm) for arm in _RIVALS)

@@ -17,7 +17,7 @@ from analysis._replication.forest.protocol import MATCHED, Focus, ForestSettings
 from analysis._replication.forest.quantities import quantities
 from analysis._replication.forest.results import ForestResults
 from analysis._replication.forest.trial import Arm, run_reference
-from analysis._replication.study import Study
+from analysis._replication.study import ROUNDING, Study, of_seeds
 from analysis._steps.running import Steps
 
 _WEIGHTING, _MATCHED, _RIVALS = "fig-weighting", "fig-matched", "fig-scarce"
@@ -184,7 +184,7 @@ FOREST = Study(
     settings=ForestSettings(),
     run=run,
     quantities=quantities,
-    trained=lambda name: "neural" in name,
+    tolerance=lambda name, published: of_seeds(published) if "neural" in name else ROUNDING,
     claims=CLAIMS,
     figures=(  # in reading order
         pictures.shortcut,

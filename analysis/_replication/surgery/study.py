@@ -8,7 +8,7 @@ from analysis._probing.figures.cut_costs import cut_costs
 from analysis._probing.figures.forgetting import forgetting
 from analysis._probing.figures.live_cut import live_cut
 from analysis._probing.figures.spectrum import spectrum
-from analysis._replication.study import Study
+from analysis._replication.study import Study, of_seeds
 from analysis._replication.surgery.figures.edits import edits, probes, refit
 from analysis._replication.surgery.figures.head_tail import head_tail
 from analysis._replication.surgery.figures.pair_damage import pair_damage
@@ -187,7 +187,7 @@ SURGERY = Study[SurgerySettings, SurgeryResults](
     settings=SurgerySettings(),
     run=run,
     quantities=quantities,
-    trained=lambda name: True,
+    tolerance=lambda name, published: of_seeds(published),
     claims=CLAIMS,
     figures=(
         *(spectrum, live_cut, cut_costs, forgetting, probes, edits, trade_off),

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis._document.claims import Finding
-from analysis._replication.study import Study
+from analysis._replication.study import Study, of_one_run
 from analysis._replication.watch.arm import resist_arm
 from analysis._replication.watch.figures import arm, erasers
 from analysis._replication.watch.quantities import WatchResults, quantities
@@ -47,7 +47,7 @@ WATCH = Study[WatchSettings, WatchResults](
     settings=WatchSettings(),
     run=run,
     quantities=quantities,
-    trained=lambda name: True,
+    tolerance=lambda name, published: of_one_run(published),  # its values are wearers, not seeds
     claims=CLAIMS,
     figures=(erasers, arm),
 )
