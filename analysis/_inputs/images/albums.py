@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -17,7 +18,13 @@ from analysis._errors import InputError
 from analysis._inputs.arguments import as_column
 from analysis._inputs.categories import Categories
 from analysis._inputs.files.arrays import read_arrays
-from analysis._inputs.images.pixels import FORMATS, MAX_IMAGES, MAX_PIXELS_IN_ONE, Album
+from analysis._inputs.images.pixels import (
+    FORMATS,
+    MAX_CLASSES,
+    MAX_IMAGES,
+    MAX_PIXELS_IN_ONE,
+    Album,
+)
 from analysis._inputs.labels import read_labels, stacked
 from analysis._inputs.names import listing, remark
 from analysis._paths import MANIFEST
@@ -64,8 +71,9 @@ def read_folder(folder: Path) -> Album:
     images = [parts for parts, path in found.items() if path.suffix.lower() in _ENDINGS]
     places = _layout(folder, {parts[:-1]: parts[:-1] for parts in images})
     kept = sorted((places[x[:-1]][1] == "test", x) for x in images if x[:-1] in places)
-    classes = [places[parts[:-1]][0] for _, parts in kept]
-    names = sorted(set(classes), key=lambda name: (len(name) if name.isdecimal() else np.inf, name))
+    classes = pd.Series([places[parts[:-1]][0] for _, parts in kept], name="class")
+    labels = read_labels(classes, text=["class"], most=MAX_CLASSES)
+    names = sorted(labels.names, key=lambda name: (len(name) if name.isdecimal() else np.inf, name))
 
     strays = sorted(map("/".join, found.keys() - {parts for _, parts in kept}))
     remarks = [remark("stray files", names=strays)] if strays else []
@@ -74,7 +82,7 @@ def read_folder(folder: Path) -> Album:
     return Album(
         images=[found[parts] for _, parts in kept],
         origins=["/".join(parts) for _, parts in kept],
-        labels=Categories("class", tuple(names), np.array(list(map(names.index, classes)))),
+        labels=labels.in_order(names),
         nuisance=None,
         n_test=sum(is_test for is_test, _ in kept),
         remarks=remarks,
@@ -222,9 +230,4 @@ def _images(arrays: Mapping[str, NDArray[Any]], name: str) -> NDArray[Any]:
 
 def _column(arrays: Mapping[str, NDArray[Any]], sizes: Mapping[str, int]) -> Categories:
     columns = (as_column(arrays[name], name, size) for name, size in sizes.items())
-    coded = read_labels(reduce(stacked, columns))
-    if gaps := np.count_nonzero(coded.codes < 0):
-        raise InputError(
-            f"{gaps:,} images have no value in {listing(list(sizes))}. Give them one, or drop them."
-        )
-    return coded
+    return read_labels(reduce(stacked, columns), most=MAX_CLASSES)

@@ -3,31 +3,30 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from analysis._arrays import Floats, Integers, Readout
-from analysis._categories import number_rows
+from analysis._categories import number_rows, renumber
 from analysis._errors import InputError
-from analysis._inputs.categories import Categories
+from analysis._inputs.dataset import Dataset, record
 from analysis._inputs.embeddings import from_file
 from analysis._inputs.files.arrays import read_arrays
 from analysis._inputs.images.albums import read_archive, read_folder
-from analysis._inputs.images.pixels import MAX_IMAGES, WHITE, Album, Photos, thumbnails
-from analysis._inputs.limits import MAX_LABEL_LENGTH, check_limit
+from analysis._inputs.images.pixels import MAX_CLASSES, MAX_IMAGES, WHITE, Album, Photos, thumbnails
+from analysis._inputs.limits import check_limit
 from analysis._inputs.names import Remark, fold, listing, quote, remark
-from analysis._inputs.rows import SEED, hold_out, number_pairs
+from analysis._inputs.rows import SEED, GroupedRows, hold_out
 from analysis.datasets._bundled import Collection, Images
 from analysis.datasets._images import ImageSet, Nuisance, Source, image_set
 
 BUNDLED: dict[str, Collection] = {"fashion-mnist": "fashion_mnist", "mnist": "mnist"}
 
-MAX_CLASSES = 50  # and as many levels of a nuisance
 MIN_TRAINING_IMAGES = 10  # of each class, not counting copies
 TESTED_ONE_IN = 5  # unless the user has set test images aside
 MAX_WIDTH = 4_096  # of features, whose modes are a square matrix of this side
@@ -80,31 +79,24 @@ def read_features(name: str, folder: Path) -> Data | None:
     if not (is_arrays and "features" in (arrays := read_arrays(path))):
         return None
     data, subject = from_file(path, besides=["images"]), quote(name)
-    width, remarks = data.train.features.shape[1], list(data.remarks)
+    width = data.train.features.shape[1]
     check_limit(subject, width, "features in a row", MAX_WIDTH, "Pool them, or keep fewer.")
     check_limit(subject, len(data.kept), "rows", MAX_IMAGES, "Use a sample of them.")
-    _check_names(subject, data.label, "classes")
-    _check_classes(subject, data.label.names, data.train.labels, data.test.labels, "rows")
     pixels = np.empty((len(data.kept), 0, 0, 0), np.uint8)
     if "images" in arrays or "test_images" in arrays:
         small = thumbnails(subject, read_archive(path))
         if len(small.pixels) != len(pixels):
             raise InputError(f"{subject} must have an image for each row of features, or none.")
-        pixels, remarks = small.pixels, [*remarks, *small.remarks]
-    if not data.outside_test:
-        remarks.append(remark("held out", share="third"))
-
-    # The study takes runs of rows as fair samples, and a file is often sorted by class.
-    generator, parts, features = np.random.default_rng(SEED), [], []
-    for sample, chosen in (data.train, data.training), (data.test, data.scored):
-        order = generator.permutation(len(sample))
-        own = pixels[np.flatnonzero(data.kept)[chosen][order]]
-        parts.append(Images(own.reshape(len(own), -1), sample.labels[order]))
-        features.append(sample.features[order])
-    _, height, width, channels = pixels.shape
-    images = ImageSet(parts[0], parts[1], (height, width, channels), data.label.names)
-    digest = _digest(images, *features, *(data.readout or ()))
-    return Data(images, digest, (), tuple(remarks), np.vstack(features), data.readout)
+        pixels, data = small.pixels, data.noting(*small.remarks)
+    features = np.empty((len(data.kept), width))
+    features[np.flatnonzero(data.kept)[data.training]] = data.train.features
+    features[np.flatnonzero(data.kept)[data.scored]] = data.test.features
+    images, rows = _dealt(subject, data, pixels, "rows")
+    remarks = (
+        data.remarks if data.outside_test else (*data.remarks, remark("held out", share="third"))
+    )
+    digest = _digest(images, features[rows], *(data.readout or ()))
+    return Data(images, digest, (), remarks, features[rows], data.readout)
 
 
 def check_draft(source: Source, size: int) -> None:
@@ -139,72 +131,45 @@ def _read(name: str, folder: Path) -> tuple[Data, Photos]:
 
 
 def _decoded(subject: str, album: Album) -> tuple[Data, Photos]:
-    labels, nuisance = album.labels, album.nuisance
-    _check_names(subject, labels, "classes")
-    if nuisance:
-        _check_names(subject, nuisance, "levels of the nuisance")
-    small = thumbnails(subject, album)
-    n_images, height, width, channels = small.pixels.shape
-    features = small.pixels.reshape(n_images, -1)
-    copies = number_rows(features)
-    originals = np.unique(copies, return_index=True)[1][copies]  # the first with the same pixels
-    train, test = _train_and_test(album, originals)
-    distinct = labels.codes[np.unique(originals[train])]
-    _check_classes(subject, labels.names, distinct, labels.codes[test], "images")
-
-    remarks = [*album.remarks, *small.remarks]
-    if not album.n_test:
-        remarks.append(remark("held out", share="fifth"))
-    if seen := int(np.isin(originals[test], originals[train]).sum()):
-        remarks.append(remark("seen rows", count=seen, of=len(test)))
-    images = ImageSet(
-        train=Images(features[train], labels.codes[train]),
-        test=Images(features[test], labels.codes[test]),
-        shape=(height, width, channels),
-        class_names=labels.names,
-    )
-    if nuisance:
-        levels = Nuisance(nuisance.names, nuisance.codes[train], nuisance.codes[test])
-        images = replace(images, nuisance=levels)
-    data = Data(images, _digest(images), tuple(album.origins[row] for row in test), tuple(remarks))
-    stored = [album.images[row] for row in (*train, *test)]
-    return data, Photos(stored, small.spans)
-
-
-def _train_and_test(album: Album, originals: Integers) -> tuple[Integers, Integers]:
-    """Any run of the training rows has each group in proportion. Copies stay together."""
-    labels, rows = album.labels.codes, np.arange(len(originals))
-    pairs = number_pairs(labels, album.nuisance.codes) if album.nuisance else labels
-    # A class's groups that are too small to give a fifth are drawn from as one.
-    groups = np.where(np.bincount(pairs)[pairs] < TESTED_ONE_IN, len(rows) + labels, pairs)
+    small, n_training = thumbnails(subject, album), len(album.images) - album.n_test
+    data = record(album.labels, [album.nuisance or album.labels], None, n_training, ())
+    rows = replace(data.rows, joined=number_rows(small.pixels[data.kept]))
+    data = replace(data, rows=rows).holding(data.train.table, data.train.table)
+    remarks = [*album.remarks, *small.remarks, *(x for x in data.remarks if x["kind"] == "dropped")]
     if album.n_test:
-        is_test = rows >= len(rows) - album.n_test
+        data = data.divided(np.flatnonzero(data.kept) >= n_training)
+        data = replace(data, outside_test=True)
     else:
-        is_test = hold_out(groups, originals, TESTED_ONE_IN)
+        data = data.divided(hold_out(_strata(rows), rows.blocks, TESTED_ONE_IN))
+        remarks.append(remark("held out", share="fifth"))
+    if seen := int(np.isin(data.test.blocks, data.train.blocks).sum()):
+        remarks.append(remark("seen rows", count=seen, of=len(data.test)))
+    images, order = _dealt(subject, data, small.pixels, "images")
+    origins = tuple(album.origins[row] for row in order[len(data.train) :])
+    photos = Photos([album.images[row] for row in order], small.spans)
+    return Data(images, _digest(images), origins, tuple(remarks)), photos
 
-    rng, train = np.random.default_rng(SEED), rows[~is_test]
+
+def _strata(rows: GroupedRows) -> Integers:
+    """The groups, but those of a class that are too small to give a fifth count as one."""
+    is_small = np.bincount(rows.groups)[rows.groups] < TESTED_ONE_IN
+    return np.where(is_small, len(rows) + rows.labels, rows.groups)
+
+
+def _dealt(
+    subject: str, data: Dataset[Any], pixels: NDArray[np.uint8], unit: str
+) -> tuple[ImageSet, Integers]:
+    """The record as the studies take it, and where each of its rows stood among those given.
+
+    Any run of the training rows has each group in proportion, and copies stay together.
+    """
+    rows, names = data.rows, data.label.names
+    check_limit(subject, len(names), "classes", MAX_CLASSES, "Merge some, or leave some out.")
+    originals = np.unique(rows.blocks, return_index=True)[1][renumber(rows.blocks)]
+    train, test = np.flatnonzero(data.training), np.flatnonzero(data.scored)
+    rng = np.random.default_rng(SEED)
     distinct = rng.permutation(np.unique(originals[train]))
-    grouped = pd.Series(distinct).groupby(groups[distinct])
-    places = np.zeros(len(rows))
-    places[distinct] = (grouped.cumcount() + rng.random(len(distinct))) / grouped.transform("size")
-    test = rows[is_test] if album.n_test else rng.permutation(rows[is_test])
-    return train[places[originals[train]].argsort(kind="stable")], test
-
-
-def _check_names(subject: str, column: Categories, kind: str) -> None:
-    if len(column.names) < 2:
-        raise InputError(
-            f"{subject} needs two {kind} or more, but has only {listing(column.names)}."
-        )
-    check_limit(subject, len(column.names), kind, MAX_CLASSES, "Merge some, or leave some out.")
-    longest = max(map(len, column.names))
-    check_limit(subject, longest, "characters in a name", MAX_LABEL_LENGTH, "Shorten it.")
-
-
-def _check_classes(
-    subject: str, names: Sequence[str], train: Integers, test: Integers, unit: str
-) -> None:
-    counts = (np.bincount(labels, minlength=len(names)) for labels in (train, test))
+    counts = (np.bincount(rows.labels[each], minlength=len(names)) for each in (distinct, test))
     for name, n_train, n_test in zip(names, *counts, strict=True):
         if n_train < MIN_TRAINING_IMAGES or not n_test:
             raise InputError(
@@ -212,6 +177,17 @@ def _check_classes(
                 f"training and {n_test} for the test. Each class needs {MIN_TRAINING_IMAGES} and "
                 f"one: add {unit}, or leave the class out."
             )
+
+    grouped, places = pd.Series(distinct).groupby(_strata(rows)[distinct]), np.zeros(len(rows))
+    places[distinct] = (grouped.cumcount() + rng.random(len(distinct))) / grouped.transform("size")
+    train = train[places[originals[train]].argsort(kind="stable")]
+    test = test if data.outside_test else rng.permutation(test)
+    given, (_, height, width, channels) = np.flatnonzero(data.kept), pixels.shape
+    parts = [Images(pixels[given[x]].reshape(len(x), -1), rows.labels[x]) for x in (train, test)]
+    levels = Nuisance(data.nuisance.names, rows.levels[train], rows.levels[test])
+    nuisance = None if data.nuisance.column == data.label.column else levels
+    images = ImageSet(parts[0], parts[1], (height, width, channels), names, nuisance)
+    return images, given[np.r_[train, test]]
 
 
 def _digest(source: Source, *more: Floats) -> str:

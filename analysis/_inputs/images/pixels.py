@@ -24,6 +24,7 @@ from analysis._inputs.names import Remark, quote, remark
 FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
 
 MAX_IMAGES = 100_000
+MAX_CLASSES = 50  # and as many levels of a nuisance
 MAX_PIXELS_READ = 4_000_000_000  # over all images, as they are decoded
 MAX_PIXELS_IN_ONE = 25_000_000
 MAX_PIXELS_KEPT = 80_000_000  # over all images, once they are scaled down

@@ -255,7 +255,7 @@ def test_copies_stay_on_one_side_of_the_split(archive, pictures):
     [
         ({"labels": np.full(60, None)}, "unpickling"),
         ({"labels": np.arange(59) % 2}, "59"),
-        ({"labels": np.zeros(60)}, "two classes or more"),
+        ({"labels": np.zeros(60)}, "one class only"),
         ({"labels": np.arange(60) // 55}, "class '1' has 4 different images"),
         ({"images": np.ones((60, 54))}, "Reshape it"),
         ({"images": np.full((60, 6, 9), np.nan)}, "NaN"),
@@ -283,3 +283,12 @@ def test_a_fault_in_a_file_is_named(tmp_path, save_folder):
 def test_sizes_past_a_limit_are_refused_unread(count, side):
     with pytest.raises(InputError, match="the limit is"):
         check_size("own", [side**2] * count)
+
+
+def test_an_image_with_no_label_is_dropped_and_the_rest_keep_theirs(archive, pictures):
+    data = archive(labels=np.where(np.arange(60) == 3, np.nan, pictures[1]))
+    assert notes(data)[0] == "1 row was dropped for having no value in 'labels'."
+    rows = [int(origin[7:-1]) for origin in data.test_origins]
+    np.testing.assert_array_equal(data.source.test.features, pictures[0][rows].reshape(-1, 54))
+    np.testing.assert_array_equal(data.source.test.labels, pictures[1][rows])
+    assert len(data.source.train.labels) + len(rows) == 59
