@@ -77,6 +77,11 @@ class Dataset(Generic[Features]):
         return cross(self.nuisances)
 
     @property
+    def has_words(self) -> bool:
+        """Whether no class could be taken for a number."""
+        return bool(pd.to_numeric(pd.Series(self.classes), errors="coerce").isna().all())
+
+    @property
     def n_dropped(self) -> int:
         return int((~self.kept).sum())
 

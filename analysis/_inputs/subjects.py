@@ -56,12 +56,12 @@ def come_in_clumps(table: pd.DataFrame) -> bool:
     Among independent rows of any width, log distance grows about 2.8 times as much from the first
     of `_NEIGHBOURS` to the second as from there to the third.
     """
-    from sklearn.neighbors import NearestNeighbors  # `audit_predictions` loads no learner
-
     numbers = table.select_dtypes("number").head(_MOST_SEARCHED).drop_duplicates()
     fine = numbers.loc[:, numbers.nunique() > len(numbers) / 2]
     if fine.shape[1] < 3 or len(fine) < 2 * _NEIGHBOURS[1]:
         return False
+    from sklearn.neighbors import NearestNeighbors  # `audit_predictions` loads no learner
+
     ranks = fine.rank(pct=True).fillna(0.5).to_numpy()
     places = np.minimum(_NEIGHBOURS, len(ranks) - 1)
     distances = NearestNeighbors(n_neighbors=places[-1]).fit(ranks).kneighbors()[0]

@@ -108,10 +108,7 @@ def from_forest(data: Table, sources: pd.Index) -> Audited:
     trials = Trials(plains[0], _as_taken(data, lambda rows: rows.features, data.scored))
     scorer = fold_scorer(trials.sample.codes, Scorer(data.test.codes, data.test.small()))
     with quietly():
-        trials.plain = max(
-            plains[: None if scorer.can_tune else 1],
-            key=lambda x: scorer.mean(scorer.accuracy(trials.own_answers(x) == trials.y)),
-        )
+        trials.plain = plains[trials.best(plains, trials.own_answers, scorer)[0]]
         answers = trials.fitted(trials.plain).predict(trials.data.test.features)
     predicted, facts = read_answers(answers, data), {"model": "forest"}
     return Audited(trials, predicted, facts, grid, sources.nunique(), credit=credit)

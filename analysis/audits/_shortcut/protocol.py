@@ -52,6 +52,8 @@ def run(
     found["data"] = _describe(data, encoded, int((predicted >= len(data.classes)).sum()))
 
     audited = from_scores(data) if data.scores is not None else audited
+    if remedy is not None and audited is None:
+        raise InputError(f"There are too few rows to try {option('remedy', remedy)} on.")
     remedies, taken = NO_REMEDIES, None
     if audited:
         from analysis.audits._shortcut.remedies.repair import try_remedies
@@ -64,8 +66,9 @@ def _examine_columns(
     data: Table, encoded: pd.DataFrame, inputs: list[str], crossing: Record
 ) -> Record:
     """`encoded` has those of the model's `inputs` that are features with something to teach."""
+    remarks = (*data.remarks, *remarks_on_features(data, inputs, set(encoded.columns)))
     if encoded.empty:
-        return {"finding": "untestable", "leaks": None, "remarks": data.remarks}
+        return {"finding": "untestable", "leaks": None, "remarks": remarks}
     from analysis.audits._shortcut.leaks import measure_leaks
 
     headline = np.zeros(len(data.train), bool)
@@ -74,7 +77,6 @@ def _examine_columns(
         headline |= (data.train.labels == label) & (data.train.levels == level)
     leaks = measure_leaks(data.train.codes, encoded, headline)
     finding = leaks and ("leak" if flagged(leaks) else "none")
-    remarks = (*data.remarks, *remarks_on_features(data, inputs, set(encoded.columns)))
     return {"finding": finding or "untestable", "leaks": leaks, "remarks": remarks}
 
 

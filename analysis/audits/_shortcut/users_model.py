@@ -89,8 +89,7 @@ def ways_to_call(model: Any, data: Table) -> Iterator[UsersModel]:
             "model= holds a frozen classifier, which may have learnt from any row of the table. "
             "Pass rows that it has never seen as test=."
         )
-    fitted, labels = _is_fitted(model), np.sort(data.classes)
-    are_words = pd.to_numeric(pd.Series(labels), errors="coerce").isna().all()
+    fitted, labels, are_words = _is_fitted(model), np.sort(data.classes), data.has_words
     knows = np.asarray(getattr(model, "classes_", []) if fitted else []).tolist()
     for inputs, shape in _possible_inputs(model, fitted, data):
         plain = UsersModel(model, fitted, inputs, shape)

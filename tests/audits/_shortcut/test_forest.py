@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from analysis._errors import InputError
+from analysis.forest._classifier import FeedbackForestClassifier
 from tests.audits._shortcut.samples import flagged, forest_audit, planted, quick, with_remedy
 
 COSTLY = planted(agreement=0.9, signal=0).assign(b=lambda x: x.index % 7)
@@ -124,3 +125,9 @@ def test_the_model_takes_rows_as_another_reader_types_them():
     np.testing.assert_array_equal(model.predict_proba(retyped), model.predict_proba(table))
     with pytest.raises(InputError, match="no column 'seen'"):
         model.predict(table.drop(columns="seen"))
+
+
+def test_feedback_is_offered_to_a_forest_of_the_users_own():
+    model = FeedbackForestClassifier(20, min_samples_leaf=5, max_features=None)
+    methods = with_remedy("feedback", planted(900), model=model).to_dict()["methods"]
+    assert methods["feedback"]["gap"]["points"] < methods["ordinary"]["gap"]["points"] / 2

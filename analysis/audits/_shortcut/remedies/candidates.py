@@ -1,6 +1,6 @@
 """Unfitted models, and how they are tried and fitted. No held-out row's features come here."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,6 +17,7 @@ from analysis._inputs.rows import assign_folds, at_most
 from analysis.audits._shortcut.fitting import Resampled, class_scores, seeded
 from analysis.audits._shortcut.inputs import HeldColumns
 from analysis.audits._shortcut.models import Reweighted, Weighting
+from analysis.audits._shortcut.rates import Scorer
 from analysis.audits._shortcut.remedies.thresholding import ScoreForecast, Thresholded, offsets_for
 
 N_FOLDS = 3
@@ -129,6 +130,13 @@ class Trials:
             rule.place(self._levels[~aside], self.y[~aside], scores[~aside, -1])
             answers[aside] = rule.decide(self._levels[aside], scores[aside, -1])
         return answers
+
+    def best(
+        self, candidates: Sequence[Candidate], answer: Callable[[Candidate], Any], scorer: Scorer
+    ) -> tuple[int, list[Mask]]:
+        """Which has the best mean over groups, and where each that was tried is right."""
+        right = [answer(x) == self.y for x in candidates[: None if scorer.can_tune else 1]]
+        return int(np.argmax([scorer.mean(scorer.accuracy(each)) for each in right])), right
 
     def fitted(self, candidate: Candidate) -> Pipeline:
         """On all the rows, and answering as the classifier itself does."""

@@ -43,12 +43,11 @@ def try_remedy(audited: Audited, candidates: Sequence[Candidate]) -> Tried:
     """Fit the candidate whose mean over groups is best in cross-validation."""
     trials, data, is_plain = audited.trials, audited.data, candidates[0] is audited.plain
     answer = trials.own_answers if is_plain else trials.answers
-    right = [answer(x) == trials.y for x in candidates[: None if audited.scorer.can_tune else 1]]
+    best, right = trials.best(candidates, answer, audited.scorer)
     scores = [
         {"settings": _settings(candidate), **_validated(audited.scorer, each)}
         for candidate, each in zip(candidates, right, strict=False)
     ]
-    best = int(np.argmax([each["mean_group"] for each in scores]))
     chosen = candidates[best]
     model, shift, answers = trials.fitted(chosen), 0.0, audited.predicted
     if not is_plain:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
 from analysis.audits._shortcut.audited import Audited
 from analysis.audits._shortcut.models import Weighting
@@ -54,12 +55,11 @@ def weighted(model: Audited, flagged: Sequence[str]) -> list[Candidate]:
 
 @remedy("Feedback", "makes the forest pay a penalty for splitting on a column that leaks")
 def feedback(model: Audited, flagged: Sequence[str]) -> list[Candidate]:
-    return [
-        replace(model.plain, settings={**settings, "penalty": penalty}, feedback=True)
-        for penalty in PENALTIES
-        for settings in model.grid
-        if "penalty" in settings
-    ]
+    if not has_fit_parameter(model.plain.classifier, "nuisance"):
+        return []
+    told = replace(model.plain, without=model.withheld, feedback=True)
+    changes = ({"diagnostic": "global", "penalty": penalty} for penalty in PENALTIES)
+    return [replace(told, settings={**x, **change}) for change in changes for x in model.grid]
 
 
 @remedy("Flagged columns dropped", "has joint weights, and cannot use the columns that leak")
