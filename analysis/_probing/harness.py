@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -43,8 +44,7 @@ class Questions:
     test: Rows
     scales: Floats  # the `column_scales` from before any edit
     probes: Mapping[str, Learner]
-    # Edited rows that vary along no more axes are probed on those, which is stronger and quicker.
-    few_axes: int = 0
+    few_axes: int = 0  # for `on_few_axes`
     must_escape: bool = False  # whether a row that a gate catches counts as wrongly answered
 
     def answer(self, edit: Edit | KnownEdit) -> Answers:
@@ -69,7 +69,7 @@ class Questions:
         """The same, from probes that learn on the other folds of `test`, and never on `train`."""
         rows, folds = self.test, assign_folds(self.test.labels, self.test.subjects, FOLDS)
         guess = np.full(len(rows), rows.labels.min())  # if one subject has all the rows
-        answers = {(name, probe): guess.copy() for name in self.names for probe in self.probes}
+        answers = {key: guess.copy() for key in self._keys}
         for asked in folds == np.unique(folds)[:, None] if folds.any() else ():
             others = replace(self, train=rows.take(~asked), test=rows.take(asked))
             for key, each in others.answer(edit).items():
@@ -81,20 +81,25 @@ class Questions:
         return self._answer(NO_EDIT, self.train, self.test)
 
     def _answer(self, edit: KnownEdit, train: Rows, test: Rows) -> Answers:
-        seen, new, scales = edit.change(train.features), edit.change(test.features), self.scales
+        train, test, scales = train.edited(edit.change), test.edited(edit.change), self.scales
         if edit.is_coded:
-            outputs = np.split(number_rows(np.vstack([seen, new])), [len(seen)])
+            outputs = np.split(
+                number_rows(np.vstack([train.features, test.features])), [len(train)]
+            )
             best = {name: self._look_up(name, train, *outputs) for name in self.names}
-            return {(name, probe): best[name] for name in self.names for probe in self.probes}
-        if self.few_axes:
-            whitener = Whitener.fit(seen, scales)
-            if 0 < (n_axes := whitener.matrix.shape[1]) <= self.few_axes:
-                seen, new, scales = whitener(seen), whitener(new), np.ones(n_axes)
+            return {(name, probe): best[name] for name, probe in self._keys}
+        whitener = Whitener.fit(train.features, scales) if self.few_axes else None
+        if whitener and (few := on_few_axes(train, test, whitener, self.few_axes)):
+            (train, test), scales = few, np.ones(whitener.matrix.shape[1])
         return {
-            (name, probe): fit(replace(train.about(name), features=seen), scales).predict(new)
-            for name in self.names
-            for probe, fit in self.probes.items()
+            (name, probe): self.probes[probe](train.about(name), scales).predict(test.features)
+            for name, probe in self._keys
         }
+
+    @property
+    def _keys(self) -> list[tuple[str, str]]:
+        """A coded edit needs no probe, since its outputs are counted."""
+        return list(product(self.names, self.probes or ["count"]))
 
     def _look_up(self, name: str, train: Rows, seen: Integers, new: Integers) -> Integers:
         """All that any probe can learn of a few outputs: the answer most likely to give each."""
@@ -102,6 +107,12 @@ class Questions:
         counts = np.zeros((max(seen.max(), new.max()) + 1, len(sizes)))
         np.add.at(counts, (seen, np.searchsorted(answers, train.truth(name))), 1)
         return np.asarray(answers[(counts / sizes).argmax(axis=1)[new]])
+
+
+def on_few_axes(train: Rows, test: Rows, whitener: Whitener, most: int) -> tuple[Rows, Rows] | None:
+    """Rows that vary along at `most` so many axes, on those, where probes are stronger."""
+    is_narrow = 0 < whitener.matrix.shape[1] <= most
+    return (train.edited(whitener), test.edited(whitener)) if is_narrow else None
 
 
 def score_edits(edits: Mapping[str, Edit | KnownEdit], *asked: Questions) -> pd.DataFrame:

@@ -48,6 +48,7 @@ def audit_concept(
         from analysis._inputs.files.arrays import read_arrays
         from analysis._inputs.names import listing, naming_flags
         from analysis.audits._concept.api import run
+        from analysis.audits._concept.candidates import check_erasers
         from analysis.audits._concept.question import Question
 
         if take is not None and as_json:
@@ -61,4 +62,5 @@ def audit_concept(
         with naming_flags():
             rows = from_file(file, concept or "labels", task, group, pair)
             question = Question(rows, margin, rank, take=take)
+        check_erasers(question)
         deliver(lambda steps: run(question, steps), out, as_json, "concept", [file])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
@@ -63,3 +65,16 @@ def test_a_row_that_must_escape_is_wrong_if_caught():
     questions = ask(must_escape=True)
     answers = questions.answer(KnownEdit(blank, gate))["label", "linear"]
     assert ((answers == questions.test.labels) == ~gate(questions.test.features)).all()
+
+
+def test_a_probe_is_told_whose_each_row_is():
+    told = []
+
+    def spy(train, scales):
+        told.append(train.subjects)
+        return fit_linear(train, scales)
+
+    subjects = np.arange(len(draw(0))) // 4
+    rows = replace(draw(0), properties={"subject": subjects})
+    Questions(("label",), rows, draw(1), np.ones(3), {"spy": spy}).answer(NO_EDIT)
+    np.testing.assert_array_equal(told, [subjects])

@@ -19,7 +19,7 @@ from analysis._inputs.embeddings import from_arrays
 from analysis._inputs.names import match_name
 from analysis._probing.structure import ExactStructure
 from analysis._steps.running import Steps
-from analysis.audits._concept.candidates import ERASERS, EraserCandidate
+from analysis.audits._concept.candidates import ERASERS, EraserCandidate, check_erasers
 from analysis.audits._concept.measuring import measure
 from analysis.audits._concept.question import MARGIN, Question
 from analysis.audits._concept.record import erasers_table, facts
@@ -190,6 +190,7 @@ def audit_concept(
         bias=bias,
     )
     question = Question(rows, margin, rank, {} if erasers is None else erasers, score, min_score)
+    check_erasers(question)
     with closing(Steps(console=console)) as steps:
         return run(question, steps)
 

@@ -3,8 +3,9 @@
 All are chosen and fitted on the training rows alone. The held-out rows give the proofs.
 """
 
+import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +18,7 @@ import numpy as np
 from analysis._arrays import Floats, as_floats
 from analysis._categories import number_rows
 from analysis._errors import InputError
-from analysis._inputs.names import quote
+from analysis._inputs.names import fold, quote
 from analysis._inputs.rows import SEED
 from analysis._probing.harness import variance_kept
 from analysis._probing.probes import fit_linear, fit_readout
@@ -103,6 +104,26 @@ def your_erasers(question: Question) -> Iterator[EraserCandidate]:
 
 
 ERASERS = (leace, transport, merging, your_erasers)
+
+
+def check_erasers(question: Question) -> None:
+    """The user's own, and the name of any that is to be taken, before one is fitted."""
+    families = "|".join(family.__name__ for family in ERASERS)
+    ours, erasers = re.compile(rf"({families})(-[\d.]+(-codes-\d+)?)?"), question.erasers
+    if question.take is not None and not ours.fullmatch(fold(question.take)):
+        raise InputError(f"No eraser is called {quote(question.take)}. Try leace or transport-8.")
+    if not isinstance(erasers, Mapping):
+        raise InputError("erasers= takes a dict of names and erasers, such as {'mine': eraser}.")
+    for name, eraser in erasers.items():
+        if not isinstance(name, str) or not name.strip() or ours.fullmatch(fold(name)):
+            raise InputError(f"Give the eraser {name!r} a name that is text and none of ours.")
+        if isinstance(eraser, type) or not (
+            hasattr(eraser, "fit") and hasattr(eraser, "transform")
+        ):
+            raise InputError(
+                f"The eraser {quote(name)} must be an object with the methods "
+                "fit(features, concept) and transform(features)."
+            )
 
 
 class _Forecast(NamedTuple):

@@ -15,7 +15,14 @@ from scipy.stats.contingency import crosstab
 from analysis._arrays import Floats, Integers
 from analysis._categories import number_rows
 from analysis._inputs.rows import assign_folds, number_pairs
-from analysis._probing.harness import FOLDS, NO_EDIT, KnownEdit, Questions, variance_kept
+from analysis._probing.harness import (
+    FOLDS,
+    NO_EDIT,
+    KnownEdit,
+    Questions,
+    on_few_axes,
+    variance_kept,
+)
 from analysis._probing.intervals import ALPHA, fewest_independent, mean_recall, weighted_sum
 from analysis._probing.probes import (
     Learner,
@@ -68,22 +75,20 @@ def measure(question: Question, edit: Edit, structure: ExactStructure | None) ->
     unedited = question.train.take(fitting)
     train, test = unedited.edited(edit), question.test.edited(edit)
     whitener = Whitener.fit(train.features, column_scales(train.features))
-    white = train.edited(whitener), test.edited(whitener)
-    # Probes are stronger and quicker on the few directions that an eraser keeps.
-    is_narrow = 0 < whitener.matrix.shape[1] <= train.features.shape[1] / 2
-    seen, new = white if is_narrow else (train, test)
+    narrow = on_few_axes(train, test, whitener, train.features.shape[1] // 2)
+    seen, new = narrow or (train, test)
     keeps_width = train.features.shape[1] == question.width
 
     taught, asked = seen.of_classes(question.scored), new.of_classes(question.scored)
     if structure is None:
         coded = test.of_classes(question.scored)
-        answers = _ask("concept", coded, coded, {"count": fit_tuned_linear}).answer_in_folds(_CODED)
+        answers = _ask("concept", coded, coded, {}).answer_in_folds(_CODED)
         outputs = [number_rows(coded.features)]
     else:
         answers = _ask("concept", taught, asked, PROBES).answer(NO_EDIT)
         answers |= _ask("concept", asked, asked, PROBES_OF_NEW_ROWS).answer_in_folds()
         others = seen.take(~question.for_structure[fitting]).of_classes(question.scored)
-        if keeps_width and not is_narrow and len(others):
+        if keeps_width and not narrow and len(others):
             answers |= _ask("concept", others, asked, structure.probes(edit)).answer(NO_EDIT)
         outputs = list(answers.values())
 
@@ -97,7 +102,8 @@ def measure(question: Question, edit: Edit, structure: ExactStructure | None) ->
             readout = balanced_accuracy(rows.truth("task"), logits.argmax(axis=1))
 
     before, cells = question.test.features[usual], cells_of(test)[usual]
-    recovered = [test.features] * keeps_width + [white[1].features @ _map_back(white[0], unedited)]
+    restored = whitener(test.features) @ _map_back(train.edited(whitener), unedited)
+    recovered = [test.features] * keeps_width + [restored]
     return EditScores(
         probes={name: _read(each, asked, len(answers)) for (_, name), each in answers.items()},
         single=pick_out(outputs, asked),

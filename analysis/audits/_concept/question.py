@@ -1,7 +1,6 @@
 """What the audit is asked about a `Dataset`: what to erase, how far, and at what price."""
 
 import math
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,14 +13,12 @@ from analysis._arrays import Floats, Integers, Mask
 from analysis._errors import InputError
 from analysis._inputs.categories import Categories
 from analysis._inputs.dataset import Embedding, Sample
-from analysis._inputs.names import fold, option, quote
+from analysis._inputs.names import option, quote
 from analysis._probing.problem import Rows
 from analysis.erasers._privacy import FittingRows, outliers
 
 MARGIN = 10.0
 FEWEST_ROWS = 5  # held out, for a level to be scored
-
-_OUR_NAMES = re.compile(r"leace|(transport|merging)(-[\d.]+(-codes-\d+)?)?")
 
 
 @dataclass(frozen=True)
@@ -45,9 +42,6 @@ class Question:
             raise InputError("There is min_score= but no score= to measure it with.")
         if not isinstance(least := self.min_score or 0, Real) or not math.isfinite(least):
             raise InputError("min_score= takes a finite number.")
-        if self.take is not None and not _OUR_NAMES.fullmatch(fold(self.take)):
-            raise InputError(f"No eraser is called {quote(self.take)}. Try leace or transport-8.")
-        _check_erasers(self.erasers)
         self._check_held_out()
 
     def _check_held_out(self) -> None:
@@ -135,21 +129,6 @@ class Question:
 
     def names(self, levels: Sequence[int]) -> list[str]:
         return [self.concept.names[level] for level in levels]
-
-
-def _check_erasers(erasers: object) -> None:
-    if not isinstance(erasers, Mapping):
-        raise InputError("erasers= takes a dict of names and erasers, such as {'mine': eraser}.")
-    for name, eraser in erasers.items():
-        if not isinstance(name, str) or not name.strip() or _OUR_NAMES.fullmatch(fold(name)):
-            raise InputError(f"Give the eraser {name!r} a name that is text and none of ours.")
-        if isinstance(eraser, type) or not (
-            hasattr(eraser, "fit") and hasattr(eraser, "transform")
-        ):
-            raise InputError(
-                f"The eraser {quote(name)} must be an object with the methods "
-                "fit(features, concept) and transform(features)."
-            )
 
 
 def usual(rows: Rows) -> Mask:

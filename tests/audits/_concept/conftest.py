@@ -29,7 +29,8 @@ def prepared():
         asked = {
             name: given.pop(name) for name in set(given) - set(signature(from_arrays).parameters)
         }
-        return Question(from_arrays(**given), **asked)
+        candidates.check_erasers(question := Question(from_arrays(**given), **asked))
+        return question
 
     return prepare
 
