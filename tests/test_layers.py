@@ -12,6 +12,7 @@ from analysis._steps.keys import modules_behind
 
 # A folder imports only those in later rows.
 LAYERS = [
+    {"cli"},
     {"_replication"},
     {"audits"},
     {"_probing"},

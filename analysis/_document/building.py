@@ -15,13 +15,7 @@ from typing import Any
 from urllib.parse import quote
 
 from analysis import _paths
-from analysis._document.citations import (
-    Publication,
-    cite_all,
-    cite_figure,
-    source_address,
-    source_path,
-)
+from analysis._document.citations import Publication, cite_figure, source_address, source_path
 from analysis._document.claims import Verdict
 from analysis._document.export import Exported, export, vega_script
 from analysis._document.figure import Figure
@@ -45,12 +39,6 @@ _OUTPUTS = {"html": "report.html", "typst": "report.pdf"}
 _SLOT = re.compile(r'<slot name="(\w+)/([^"]+)"></slot>')
 _SAFE_IN_A_LINK = ' !"$()*+,/:;=@[]{}'  # left as they are, for a link smaller than base64 gives
 _MEDIA_TYPES = {".svg": "image/svg+xml", ".csv": "text/csv", ".json": "application/json"}
-
-
-@dataclass(frozen=True)
-class Drawn:
-    figure: Figure[Any]
-    exported: Exported
 
 
 @dataclass(frozen=True)
@@ -81,23 +69,16 @@ def build(compose: Callable[[], Document], out: Path, steps: Steps) -> None:
 
         included = {line.file for line in lines}
         shown = [each for each in document.figures if _block_name(each[0]) in included]
-        figures = draw(shown, steps)
-        files = dict(document.files)
-        if document.publication:
-            entries = cite_all(document.publication, (figure for figure, _ in shown))
-            files["figures/citations.bib"] = entries.encode()
-        drawings = {
-            f"figures/{each.figure.id}.{extension}": content
-            for each in figures
-            for extension, content in each.exported.files.items()
-        }
-        has_panels = any(each.exported.panel for each in figures)
+        calls = {f"Figure, {figure.id}": (figure.draw, results) for figure, results in shown}
+        drawn = dict(zip((x.id for x, _ in shown), steps.run_each(export, calls), strict=True))
+        drawings = {f"figures/{id}.{x}": y for id in drawn for x, y in drawn[id].files.items()}
+        has_panels = any(each.panel for each in drawn.values())
         vega = steps.run("Vega bundle", vega_script) if has_panels else ""
         with steps.timed("HTML and PDF"):
             pages = _render(quarto, document.page, drawings | {document.page: text.encode()})
-        filled = _fill_slots(pages["report.html"], figures, files, document.publication, vega)
+        pages["report.html"] = _fill_slots(pages["report.html"], document, drawn, vega)
 
-        files = {**pages, "report.html": filled, **files, **drawings}
+        files = {**pages, **document.files, **drawings}
         record = {
             **document.provenance,
             "unmet_assumptions": [str(assumption) for assumption in unmet],
@@ -138,12 +119,6 @@ def _render(quarto: Quarto, page: str, files: dict[str, bytes]) -> dict[str, byt
         return dict(pool.map(render, _OUTPUTS.keys(), _OUTPUTS.values()))
 
 
-def draw(figures: Sequence[tuple[Figure[Any], Any]], steps: Steps) -> list[Drawn]:
-    calls = {f"Figure, {figure.id}": (figure.draw, results) for figure, results in figures}
-    exports = steps.run_each(export, calls)
-    return [Drawn(figure, each) for (figure, _), each in zip(figures, exports, strict=True)]
-
-
 def figure_block(figure: Figure[Any], report: Publication | None = None) -> str:
     """The PDF takes the image. The HTML has slots for the drawings and their tools."""
     alt = " ".join(figure.alt.replace('"', "”").split())
@@ -164,35 +139,28 @@ def figure_block(figure: Figure[Any], report: Publication | None = None) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _fill_slots(
-    page: bytes,
-    figures: Sequence[Drawn],
-    files: Mapping[str, bytes],
-    report: Publication | None,
-    vega: str,
-) -> bytes:
+def _fill_slots(page: bytes, document: Document, drawn: Mapping[str, Exported], vega: str) -> bytes:
     """Put the drawings, downloads and scripts into the rendered HTML."""
-    by_id = {drawn.figure.id: drawn for drawn in figures}
+    figures = {figure.id: figure for figure, _ in document.figures}
     fillers: dict[str, Callable[[str], str]] = {
-        "static": lambda id: _static(by_id[id]),
-        "tools": lambda id: _tools(by_id[id], report),
-        "file": lambda name: _download(PurePosixPath(name).name, files[name]),
-        "script": lambda _: _scripts(figures, vega),
+        "static": lambda id: _static(figures[id], drawn[id]),
+        "tools": lambda id: _tools(figures[id], drawn[id].files, document.publication),
+        "file": lambda name: _download(PurePosixPath(name).name, document.files[name]),
+        "script": lambda _: _scripts(drawn, vega),
     }
     return _SLOT.sub(lambda slot: fillers[slot[1]](slot[2]), page.decode()).encode()
 
 
-def _static(drawn: Drawn) -> str:
-    alt = html.escape(" ".join(drawn.figure.alt.split()))
+def _static(figure: Figure[Any], drawn: Exported) -> str:
+    alt = html.escape(" ".join(figure.alt.split()))
     return (
         f'<span class="static" role="img" aria-label="{alt}">'
-        f'<span class="wide">{drawn.exported.wide}</span>'
-        f'<span class="narrow">{drawn.exported.narrow}</span></span>'
+        f'<span class="wide">{drawn.wide}</span>'
+        f'<span class="narrow">{drawn.narrow}</span></span>'
     )
 
 
-def _tools(drawn: Drawn, report: Publication | None) -> str:
-    figure, files = drawn.figure, drawn.exported.files
+def _tools(figure: Figure[Any], files: Mapping[str, bytes], report: Publication | None) -> str:
     parts = [
         _download(f"{figure.id}.svg", files["svg"], "Image (SVG)"),
         _download(f"{figure.id}.csv", files["csv"], "Data (CSV)"),
@@ -213,10 +181,8 @@ def _download(name: str, content: bytes, label: str | None = None) -> str:
     return f"""<a download="{name}" href='{address}'>{label}</a>"""
 
 
-def _scripts(figures: Sequence[Drawn], vega: str) -> str:
-    panels = [
-        f'"{each.figure.id}":{each.exported.panel}' for each in figures if each.exported.panel
-    ]
+def _scripts(drawn: Mapping[str, Exported], vega: str) -> str:
+    panels = [f'"{id}":{each.panel}' for id, each in drawn.items() if each.panel]
     # In an inline script, "</script>" and "<!--" have meaning even inside a string.
     literal = ",".join(panels).replace("<", "\\u003c")
     return f"<script>{vega}</script>\n<script>const PANELS = {{{literal}}};</script>"

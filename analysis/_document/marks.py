@@ -1,4 +1,4 @@
-"""The kit for static figures: bars over seeds, bands, heat maps, pictures, axes and legends."""
+"""The kit for static figures: bars over seeds, bands, heat maps, pictures and axes."""
 
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.colors import Colormap, Normalize
-from matplotlib.figure import Figure as Canvas
 from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike, NDArray
@@ -104,12 +103,6 @@ def doubling_axis(axes: Axes, largest: int) -> None:
     axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     axes.set_xlim(-0.25, largest * 1.2)
     axes.minorticks_off()
-
-
-def add_legend(static: Canvas, keys: Sequence[Any], narrow_columns: int = 1) -> None:
-    """Labelled artists in one row under the figure, or on a phone in `narrow_columns` columns."""
-    columns = narrow_columns if is_narrow() else len(keys)
-    static.legend(handles=keys, loc="outside lower center", ncols=columns)
 
 
 def heatmap(

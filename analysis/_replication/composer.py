@@ -8,7 +8,7 @@ from packaging.version import Version
 from rich.console import Console
 
 from analysis._document.building import Document
-from analysis._document.citations import Publication, cite_report
+from analysis._document.citations import Publication, cite_all, cite_report
 from analysis._document.figure import Figure
 from analysis._document.json_files import quantities_json, read_json, results_digest, to_json
 from analysis._document.prose import Variables, make_variables
@@ -60,6 +60,7 @@ class Edition:
         files = {
             "results.json": self.results,
             "claims.json": to_json(self.header | {"claims": claims}),
+            "figures/citations.bib": cite_all(publication, (x for x, _ in figures)).encode(),
         }
         shared: dict[str, str] = {
             "generated/_citation.qmd": code_block(cite_report(publication), "bibtex"),
@@ -106,7 +107,8 @@ def notice(profile: Profile, draft: bool) -> str:
     published: Mapping[str, str] = read_json(PUBLISHED / "provenance.json")["libraries"]
     versions = [(name, release(name), Version(published[name]).public) for name in _ARITHMETIC]
     others = [each for each in versions if each[1] != each[2] and profile != "full"]
-    return page("_notice.jinja", draft=draft, others=others, old_weights=_weights_the_old_way())
+    old = _weights_the_old_way()
+    return page("_notice.jinja", profile=profile, draft=draft, others=others, old_weights=old)
 
 
 def _weights_the_old_way() -> bool:

@@ -9,7 +9,8 @@ from matplotlib.figure import SubFigure
 from numpy.typing import NDArray
 
 from analysis._document.figure import Drawing, figure
-from analysis._document.style import BLUE, FAINT, GREEN, GREY, INK, SMALL_TYPE, canvas, is_narrow
+from analysis._document.marks import chance_line, seed_bars, show_image
+from analysis._document.style import BLUE, GREEN, GREY, SMALL_TYPE, canvas, is_narrow
 from analysis.datasets._bundled import CLASS_NAMES, SIDE, read_images
 from analysis.datasets._colored import PALETTE, paint_ink
 
@@ -55,12 +56,7 @@ def overview(means: Mapping[str, float]) -> Drawing:
     static = canvas(3.0, narrow_height=4.9)
     above, below = static.subfigures(2, hspace=0.08, height_ratios=(1, 1.35), squeeze=False).flat
     network = _row(above, "Can a network forget which is which?", _clothes())
-    _bars(
-        network,
-        data[data["study"] == "network"],
-        "Told apart by our best test, %",
-        50,
-    )
+    _bars(network, data[data["study"] == "network"], "Told apart by our best test, %", 50)
     forest = _row(below, "Can a forest ignore the colour?", _digits())
     _bars(forest, data[data["study"] == "forest"], "Right when the colour misleads, %", 10)
     return Drawing(static, data[["study", "method", "percent"]].round(2))
@@ -98,20 +94,14 @@ def _row(part: SubFigure, question: str, pictures: Pictures) -> Axes:
         problem, outcome = part.subfigures(1, 2, width_ratios=(1, 2.6), squeeze=False).flat
         strips = problem.subplots(2)
     for axes, (title, images) in zip(strips, pictures.items(), strict=True):
-        axes.imshow(np.hstack(list(images[:_EXAMPLES])), cmap="gray", vmin=0, vmax=255)
+        show_image(axes, np.hstack(list(images[:_EXAMPLES])))
         axes.set_title(title, size=SMALL_TYPE if is_narrow() else 8.5, weight="normal", pad=3)
-        axes.set_axis_off()
     answer: Axes = outcome.add_subplot()
     return answer
 
 
 def _bars(axes: Axes, rows: pd.DataFrame, title: str, chance: float) -> None:
-    track = axes.barh(rows["method"], 100, 0.7, color=FAINT)
-    axes.barh(rows["method"], rows["percent"], 0.7, color=rows["color"])
-    axes.bar_label(track, [f"{each:.1f}" for each in rows["percent"]], padding=3)
-    axes.axvline(chance, color=INK, lw=0.8, ls=(0, (2, 2)))
+    seed_bars(axes, dict(zip(rows["method"], rows["percent"], strict=True)), rows["color"])
+    chance_line(axes, chance)
     axes.set_xticks([chance], ["guessing"], size=SMALL_TYPE)
     axes.set_title(title, size=8.5, weight="normal", pad=3, loc="right" if is_narrow() else "left")
-    axes.set(xlim=(0, 122 if is_narrow() else 110), ylim=(len(rows) - 0.5, -0.5))
-    axes.tick_params(length=0, pad=2)
-    axes.spines[:].set_visible(False)

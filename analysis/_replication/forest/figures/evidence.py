@@ -137,14 +137,15 @@ def explanation_metadata(results: ForestResults) -> dict[str, Any]:
 def _explanation(results: ForestResults, position: int, forest: str, rule: str) -> dict[str, Any]:
     index, evidence = results.shown[position], results.evidence[forest]
     color = int(results.census.test_colors[index])
+    level = "level" if results.settings.scale.coloring.paint == "none" else "color"
     total = float(evidence.contributions[position].sum())
     probability = float(evidence.probability[position])
     return {
         "test_index": index,
         "image_sha256": hashlib.sha256(evidence.images[position].tobytes()).hexdigest(),
-        "digit": int(results.census.test_labels[index]),
-        "color": color,
-        "color_name": results.census.color_names[color],
+        "digit" if results.settings.extended else "label": int(results.census.test_labels[index]),
+        level: color,
+        f"{level}_name": results.census.color_names[color],
         "rule": rule,
         "forest": forest,
         "prediction": int(evidence.predicted[position]),

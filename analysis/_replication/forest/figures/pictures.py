@@ -1,6 +1,7 @@
 """Pictures that explain: the shortcut, the feedback loop, and a clean split."""
 
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyBboxPatch, Rectangle
 
 from analysis._document.figure import Drawing, figure
-from analysis._document.marks import hide_axes, name_rows, show_image
+from analysis._document.labels import shorten
+from analysis._document.marks import hide_axes, image_row, name_rows
 from analysis._document.style import BLUE, FAINT, GREEN, INK, VERMILION, canvas, is_narrow
 from analysis._replication.forest.images import NINE
 from analysis._replication.forest.results import CHANNELS, ForestResults
@@ -24,6 +26,7 @@ _STAGES = {
     "Choose": "the split of highest\nutility, or stop\nat a leaf",
     "Predict": "with the finished\nforest, from pixels\nalone",
 }
+_CAPTION_LETTERS = 11
 _GUIDED = ("Score", "Choose")
 _CHANNEL_COLORS = ("#d62728", "#2ca02c", "#3b6fe0")  # these stand for themselves, in any theme
 
@@ -33,19 +36,28 @@ _CHANNEL_COLORS = ("#d62728", "#2ca02c", "#3b6fe0")  # these stand for themselve
     title="The shortcut in Colored MNIST",
     caption="""Test images, each in different handwriting. Green is the colour of 4: training has
     {{< var train-green4s.value >}} green 4s, and {{< var train-green9s.value >}} green 9s.""",
-    alt="Two rows of digits: all ten in their own colours, and ten 9s in the same ten colours.",
+    alt="Two rows of digits: each in its own colour, and 9s in the same colours.",
 )
 def shortcut(results: ForestResults) -> Drawing:
-    static = canvas(1.8, narrow_height=1.2)
-    digits = range(len(COLOR_NAMES))
-    strips = {
-        "Each digit in its usual colour": [(digit, digit) for digit in digits],
-        "Digit 9 in each colour": [(NINE, color) for color in digits],
-    }
-    for axes, (title, groups) in zip(static.subplots(2), strips.items(), strict=True):
-        show_image(axes, np.hstack([results.census.examples[group] for group in groups]))
-        axes.set_title(title)
+    static = canvas(2.2)
+    show_examples(static.subplots(2), results)
     return Drawing(static, training_counts(results))
+
+
+def show_examples(rows: Sequence[Axes], results: ForestResults) -> None:
+    census, words, label = results.census, results.words, results.focus.label
+    classes, levels = (shorten(x, _CAPTION_LETTERS) for x in (words.classes, words.colors))
+    noun, in_each = words.class_noun, product([label], range(len(levels)))
+    strips = {
+        f"Each {noun} in its usual {words.color_noun}": enumerate(census.usual),
+        f"{noun.capitalize()} {words.classes[label]} by {words.color_noun}": in_each,
+    }
+    most, shape = 5 if is_narrow() else 10, results.settings.scale.coloring.shape
+    for axes, (title, wanted) in zip(rows, strips.items(), strict=True):
+        shown = [group for group in wanted if group in census.examples][:most]
+        images = np.reshape([census.examples[x] for x in shown], (-1, *shape))
+        captions = [f"{classes[label]}\n{levels[level]}" for label, level in shown]
+        image_row(axes, images, captions, title, gap=0.25)
 
 
 def training_counts(results: ForestResults) -> pd.DataFrame:
