@@ -16,7 +16,7 @@ from analysis._inputs.categories import bare, code, in_reading_order
 from analysis._inputs.dataset import Sample, Table, lacking, record
 from analysis._inputs.names import Remark, fold, listing, match_name, option, quote, remark
 from analysis._inputs.rows import hold_out, take
-from analysis._inputs.subjects import equal_rows, join, n_repeats, whole_copies
+from analysis._inputs.subjects import copied_rows, equal_rows, join, n_repeats, whole_copies
 from analysis._inputs.values import GAPS_AS_TEXT, MOST_CODES, is_text, parse, spell, typed_column
 
 FEWEST_PER_CLASS = 5
@@ -86,7 +86,7 @@ def from_table(
         _check_spelling(typed[0], typed[1], text)
     train, held_out = map(Sample.of, (data.rows[~scored], data.rows[scored]), typed, tables)
     data = replace(data, training=~scored, scored=scored, train=train, test=held_out)
-    return _enough(data.tested_outside())
+    return _enough(data.tested_outside(copied_rows(*typed)))
 
 
 def from_columns(

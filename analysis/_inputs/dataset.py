@@ -1,4 +1,4 @@
-"""The one checked record of a user's data, which is all that an audit or a variation sees of it."""
+"""The one checked record of a user's data, from which every audit and variation starts."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ from analysis._inputs.categories import Categories, cross
 from analysis._inputs.labels import remarks_on
 from analysis._inputs.names import Remark, quote, remark
 from analysis._inputs.rows import GroupedRows, take
-from analysis._inputs.subjects import check_apart, copied_rows
+from analysis._inputs.subjects import check_apart
 
 Features = TypeVar("Features", pd.DataFrame, Floats)
 """A table's columns, each floats or text and named by a string; or a matrix of finite numbers."""
@@ -109,12 +109,11 @@ class Dataset(Generic[Features]):
         train, test = self.train[~scored], self.test[scored]
         return replace(self, training=~scored, scored=scored, train=train, test=test)
 
-    def tested_outside(self) -> Self:
-        """For a test set that the user gave, which may repeat training rows."""
-        train, test = (pd.DataFrame(x.features, copy=False) for x in (self.train, self.test))
-        data = replace(self, outside_test=True, n_seen=copied_rows(train, test))
-        seen = remark("seen rows", count=data.n_seen, of=len(test))
-        return data.noting(seen) if data.n_seen else data
+    def tested_outside(self, n_seen: int) -> Self:
+        """For a test set that the user gave, of whose rows so many repeat a training row."""
+        data = replace(self, outside_test=True, n_seen=n_seen)
+        seen = remark("seen rows", count=n_seen, of=len(self.test))
+        return data.noting(seen) if n_seen else data
 
     def with_nuisances(self, nuisances: tuple[Categories, ...]) -> Self:
         """The same rows and split under other levels, such as finer ranges."""

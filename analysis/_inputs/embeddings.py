@@ -18,7 +18,7 @@ from analysis._inputs.files.arrays import read_arrays
 from analysis._inputs.names import Remark, fold, match_name, quote, remark
 from analysis._inputs.readouts import with_readout
 from analysis._inputs.rows import GroupedRows, hold_out
-from analysis._inputs.subjects import come_in_clumps, equal_rows, join
+from analysis._inputs.subjects import come_in_clumps, copied_rows, equal_rows, join
 from analysis.spectral._covariance import within
 
 
@@ -114,7 +114,8 @@ def from_arrays(
     if not np.ptp(data.train.features, axis=0).any():
         raise InputError("Every training row has the same features. Check how they were saved.")
     if scored.any():
-        data = data.tested_outside()
+        both = (pd.DataFrame(each.features, copy=False) for each in (data.train, data.test))
+        data = data.tested_outside(copied_rows(*both))
     elif outside.any():
         remarks.append(remark("no test row"))
     # Rows are also alike for having the same labels, and that is no reason to group them.

@@ -13,7 +13,7 @@ from analysis._arrays import Floats, Integers, Mask, as_floats, as_readout, one_
 from analysis._errors import InputError
 from analysis._inputs.categories import Categories
 from analysis._inputs.dataset import Embedding, Sample
-from analysis._inputs.names import listing, option, quote, remark
+from analysis._inputs.names import listing, quote, remark
 from analysis._inputs.rows import hold_out
 from analysis._scores import balanced_accuracy, confusions
 from analysis.spectral._covariance import column_scales
@@ -47,8 +47,8 @@ def _rows_of_classes(n_rows: int, given: Categories) -> list[int]:
     raise InputError(
         f"'weight' has shape ({n_rows:,}, …) but there are {len(classes):,} classes in "
         f"{quote(given.column)} ({listing(classes, 5)}). Give one row for each class in that "
-        "order, or give each label as the number of its row, counting from 0. A readout belongs "
-        f"to {option('task')} if that is given, and otherwise to the concept."
+        "order, or give each label as the number of its row, counting from 0. In an audit, a "
+        "readout belongs to the task if there is one."
     )
 
 

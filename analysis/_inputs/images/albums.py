@@ -29,6 +29,8 @@ from analysis._inputs.labels import read_labels, stacked
 from analysis._inputs.names import listing, remark
 from analysis._paths import MANIFEST
 
+MOST_VALUES = 3 * MAX_PIXELS_IN_ONE  # in a row of an array
+
 _ENDINGS = {end for end, kind in Image.registered_extensions().items() if kind in FORMATS}
 _LITTER = {"__macosx", "@eadir", "__pycache__", "thumbs.db", "desktop.ini"}
 _SPLITS = {
@@ -164,7 +166,7 @@ def _spelling(path: Path) -> Parts:
 
 
 def read_archive(path: Path) -> Album:
-    arrays = read_arrays(path, most_columns=3 * MAX_PIXELS_IN_ONE)
+    arrays = read_arrays(path, MOST_VALUES)
     used = {kind: _by_split(list(arrays), words) for kind, words in _KINDS.items()}
     if not used["nuisance"]:
         del used["nuisance"]
@@ -180,23 +182,22 @@ def read_archive(path: Path) -> Album:
             f"{path.name} has {faults[0]}: it holds {listing(list(arrays))}. {_NAMINGS}"
         )
 
-    parts = {split: _images(arrays, used["images"][split]) for split in splits}
-    columns = {
-        kind: _column(arrays, {used[kind][split]: len(parts[split]) for split in splits})
-        for kind in used.keys() - {"images"}
-    }
-    unused = [x for x in arrays if not any(x in each.values() for each in used.values())]
+    names = used.pop("images")
+    parts = {names[split]: image_array(arrays, names[split]) for split in splits}
+    sizes = dict(zip(splits, map(len, parts.values()), strict=True))
+    columns = {kind: _column(arrays, {used[kind][x]: sizes[x] for x in splits}) for kind in used}
+    unused = [x for x in arrays if not any(x in each.values() for each in (names, *used.values()))]
     remarks = [remark("unused arrays", names=unused)] if unused else []
     if "validation" in splits:
         remarks.append(remark("validation joined"))
-    return Album(
-        images=[image for images in parts.values() for image in images],
-        origins=[f"{used['images'][x]}[{row}]" for x in splits for row in range(len(parts[x]))],
-        labels=columns["labels"],
-        nuisance=columns.get("nuisance"),
-        n_test=len(parts.get("test", ())),
-        remarks=remarks,
-    )
+    roles = columns["labels"], columns.get("nuisance")
+    return Album(*one_by_one(parts), *roles, sizes.get("test", 0), remarks)
+
+
+def one_by_one(parts: Mapping[str, NDArray[Any]]) -> tuple[list[NDArray[Any]], list[str]]:
+    """The images of these arrays, and where to find each."""
+    origins = [f"{name}[{row}]" for name, images in parts.items() for row in range(len(images))]
+    return [image for images in parts.values() for image in images], origins
 
 
 def _by_split(names: list[str], words: tuple[str, ...]) -> dict[str | None, str]:
@@ -210,7 +211,7 @@ def _by_split(names: list[str], words: tuple[str, ...]) -> dict[str | None, str]
     return found
 
 
-def _images(arrays: Mapping[str, NDArray[Any]], name: str) -> NDArray[Any]:
+def image_array(arrays: Mapping[str, NDArray[Any]], name: str) -> NDArray[Any]:
     """As (image, row, column, channel). No side is as short as an axis of channels."""
     stored = arrays[name]
     images = stored[..., None] if stored.ndim == 3 else stored

@@ -17,7 +17,13 @@ from analysis._errors import InputError
 from analysis._inputs.dataset import Dataset, record
 from analysis._inputs.embeddings import from_file
 from analysis._inputs.files.arrays import read_arrays
-from analysis._inputs.images.albums import read_archive, read_folder
+from analysis._inputs.images.albums import (
+    MOST_VALUES,
+    image_array,
+    one_by_one,
+    read_archive,
+    read_folder,
+)
 from analysis._inputs.images.pixels import MAX_CLASSES, MAX_IMAGES, WHITE, Album, Photos, thumbnails
 from analysis._inputs.limits import check_limit
 from analysis._inputs.names import Remark, fold, listing, quote, remark
@@ -76,15 +82,16 @@ def read_features(name: str, folder: Path) -> Data | None:
     """Someone's features of the rows, with any images and readout. None for other data."""
     path = _path(name, folder)
     is_arrays = path.suffix.lower() in {".npz", ".safetensors"} and path.is_file()
-    if not (is_arrays and "features" in (arrays := read_arrays(path))):
+    if not (is_arrays and "features" in (arrays := read_arrays(path, MOST_VALUES))):
         return None
     data, subject = from_file(path, besides=["images"]), quote(name)
     width = data.train.features.shape[1]
     check_limit(subject, width, "features in a row", MAX_WIDTH, "Pool them, or keep fewer.")
     check_limit(subject, len(data.kept), "rows", MAX_IMAGES, "Use a sample of them.")
     pixels = np.empty((len(data.kept), 0, 0, 0), np.uint8)
-    if "images" in arrays or "test_images" in arrays:
-        small = thumbnails(subject, read_archive(path))
+    if names := [each for each in ("images", "test_images") if each in arrays]:
+        parts = {each: image_array(arrays, each) for each in names}
+        small = thumbnails(subject, *one_by_one(parts))
         if len(small.pixels) != len(pixels):
             raise InputError(f"{subject} must have an image for each row of features, or none.")
         pixels, data = small.pixels, data.noting(*small.remarks)
@@ -131,23 +138,26 @@ def _read(name: str, folder: Path) -> tuple[Data, Photos]:
 
 
 def _decoded(subject: str, album: Album) -> tuple[Data, Photos]:
-    small, n_training = thumbnails(subject, album), len(album.images) - album.n_test
+    small, n_training = (
+        thumbnails(subject, album.images, album.origins),
+        len(album.images) - album.n_test,
+    )
     data = record(album.labels, [album.nuisance or album.labels], None, n_training, ())
     rows = replace(data.rows, joined=number_rows(small.pixels[data.kept]))
     data = replace(data, rows=rows).holding(data.train.table, data.train.table)
-    remarks = [*album.remarks, *small.remarks, *(x for x in data.remarks if x["kind"] == "dropped")]
+    data = replace(data, remarks=tuple(x for x in data.remarks if x["kind"] == "dropped"))
+    data = data.noting(*album.remarks, *small.remarks)
     if album.n_test:
         data = data.divided(np.flatnonzero(data.kept) >= n_training)
-        data = replace(data, outside_test=True)
+        # Unlike rows of a table, two images are never equal by chance.
+        data = data.tested_outside(int(np.isin(data.test.blocks, data.train.blocks).sum()))
     else:
         data = data.divided(hold_out(_strata(rows), rows.blocks, TESTED_ONE_IN))
-        remarks.append(remark("held out", share="fifth"))
-    if seen := int(np.isin(data.test.blocks, data.train.blocks).sum()):
-        remarks.append(remark("seen rows", count=seen, of=len(data.test)))
+        data = data.noting(remark("held out", share="fifth"))
     images, order = _dealt(subject, data, small.pixels, "images")
     origins = tuple(album.origins[row] for row in order[len(data.train) :])
     photos = Photos([album.images[row] for row in order], small.spans)
-    return Data(images, _digest(images), origins, tuple(remarks)), photos
+    return Data(images, _digest(images), origins, data.remarks), photos
 
 
 def _strata(rows: GroupedRows) -> Integers:

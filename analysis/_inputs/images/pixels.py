@@ -77,20 +77,20 @@ class Photos:
         return Image.fromarray(shades.repeat(3 // shades.shape[2], axis=2))
 
 
-def thumbnails(subject: str, album: Album) -> Thumbnails:
+def thumbnails(subject: str, images: Sequence[Stored], origins: Sequence[str]) -> Thumbnails:
     """Decode one image at a time, and bring all to one size and one range."""
-    check_size(subject, list(map(_area, album.images)))
+    check_size(subject, list(map(_area, images)))
     rng = np.random.default_rng(0)
     small, samples = [], defaultdict[str, dict[str, Pixels]](dict)
     first_of_size: dict[tuple[int, ...], str] = {}
-    for stored, origin in zip(album.images, album.origins, strict=True):
+    for stored, origin in zip(images, origins, strict=True):
         image = decode(stored, draft=True)
         some = image.flat[rng.integers(image.size, size=_SAMPLED)]
         samples[_depth(image)][origin] = np.append(some, (image.min(), image.max()))
         first_of_size.setdefault(image.shape[:2], origin)
         small.append((_depth(image), _resized(image, kept_size(*image.shape[:2]))))
     channels = max(image.shape[2] for _, image in small)
-    in_color_files = channels > 1 and isinstance(album.images[0], Path)
+    in_color_files = channels > 1 and isinstance(images[0], Path)
     spans, remarks = {}, []
     for depth, values_by_origin in samples.items():
         spans[depth], rescaled = _span(

@@ -160,7 +160,7 @@ def test_each_image_stays_with_its_row(tmp_path, ending):
         ("", {"weight": MEANS[[1, 2, 0]]}, "does not fit the labels"),
         ("", {"bias": np.zeros(3)}, "weight"),
         ("", {"labels": np.where(np.arange(540) < 5, 3, LABELS)}, "the class '3' has"),
-        ("", {"images": np.arange(80).reshape(5, 4, 4)}, "540"),
+        ("", {"images": np.arange(80).reshape(5, 4, 4)}, "an image for each row"),
         ("", {"features": FEATURES.reshape(540, 4, 5)}, "Pool or flatten"),
     ],
 )
