@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from analysis._inputs.rows import assign_folds
 from analysis._probing.probes import Learner
 from analysis._probing.problem import Edit, Rows
 from analysis._scores import balanced_accuracy
-from analysis.spectral._covariance import Whitener, within
+from analysis.spectral._covariance import Whitener, column_scales, within
 
 COLUMNS = ["edit", "question", "probe", "accuracy"]
 WRONG = -1
@@ -42,12 +43,25 @@ class Questions:
     names: tuple[str, ...]  # each is one of the rows' properties, or else asks for their labels
     train: Rows
     test: Rows
-    scales: Floats  # the `column_scales` from before any edit
+    scales: Floats | None  # `column_scales` from before any edit, or else those of the edited rows
     probes: Mapping[str, Learner]
-    few_axes: int = 0  # for `on_few_axes`
+    # Edited rows that vary along no more axes are probed on those, which is stronger and quicker.
+    few_axes: int = 0
     must_escape: bool = False  # whether a row that a gate catches counts as wrongly answered
 
-    def answer(self, edit: Edit | KnownEdit) -> Answers:
+    def after(self, change: Edit) -> Self:
+        """The same questions of the edited rows, for asking several times."""
+        found = replace(
+            self, train=self.train.edited(change), test=self.test.edited(change), few_axes=0
+        )
+        if self.few_axes:
+            whitener = Whitener.fit(found.train.features, found._scales)
+            if 0 < (n_axes := whitener.matrix.shape[1]) <= self.few_axes:
+                scales = None if self.scales is None else np.ones(n_axes)
+                return replace(found.after(whitener), scales=scales)
+        return found
+
+    def answer(self, edit: Edit | KnownEdit = NO_EDIT) -> Answers:
         if edit is NO_EDIT:
             return self._unedited
         known = edit if isinstance(edit, KnownEdit) else KnownEdit(edit)
@@ -81,20 +95,19 @@ class Questions:
         return self._answer(NO_EDIT, self.train, self.test)
 
     def _answer(self, edit: KnownEdit, train: Rows, test: Rows) -> Answers:
-        train, test, scales = train.edited(edit.change), test.edited(edit.change), self.scales
         if edit.is_coded:
-            outputs = np.split(
-                number_rows(np.vstack([train.features, test.features])), [len(train)]
-            )
-            best = {name: self._look_up(name, train, *outputs) for name in self.names}
+            outputs = number_rows(np.vstack([edit.change(each.features) for each in (train, test)]))
+            best = {
+                x: self._look_up(x, train, *np.split(outputs, [len(train)])) for x in self.names
+            }
             return {(name, probe): best[name] for name, probe in self._keys}
-        whitener = Whitener.fit(train.features, scales) if self.few_axes else None
-        if whitener and (few := on_few_axes(train, test, whitener, self.few_axes)):
-            (train, test), scales = few, np.ones(whitener.matrix.shape[1])
-        return {
-            (name, probe): self.probes[probe](train.about(name), scales).predict(test.features)
-            for name, probe in self._keys
-        }
+        new = replace(self, train=train, test=test).after(edit.change)
+        fitted = ((x, self.probes[x[1]](new.train.about(x[0]), new._scales)) for x in self._keys)
+        return {key: probe.predict(new.test.features) for key, probe in fitted}
+
+    @cached_property
+    def _scales(self) -> Floats:
+        return column_scales(self.train.features) if self.scales is None else self.scales
 
     @property
     def _keys(self) -> list[tuple[str, str]]:
@@ -107,12 +120,6 @@ class Questions:
         counts = np.zeros((max(seen.max(), new.max()) + 1, len(sizes)))
         np.add.at(counts, (seen, np.searchsorted(answers, train.truth(name))), 1)
         return np.asarray(answers[(counts / sizes).argmax(axis=1)[new]])
-
-
-def on_few_axes(train: Rows, test: Rows, whitener: Whitener, most: int) -> tuple[Rows, Rows] | None:
-    """Rows that vary along at `most` so many axes, on those, where probes are stronger."""
-    is_narrow = 0 < whitener.matrix.shape[1] <= most
-    return (train.edited(whitener), test.edited(whitener)) if is_narrow else None
 
 
 def score_edits(edits: Mapping[str, Edit | KnownEdit], *asked: Questions) -> pd.DataFrame:

@@ -19,7 +19,12 @@ from analysis._inputs.embeddings import from_arrays
 from analysis._inputs.names import match_name
 from analysis._probing.structure import ExactStructure
 from analysis._steps.running import Steps
-from analysis.audits._concept.candidates import ERASERS, EraserCandidate, check_erasers
+from analysis.audits._concept.candidates import (
+    ERASERS,
+    EraserCandidate,
+    check_erasers,
+    your_erasers,
+)
 from analysis.audits._concept.measuring import measure
 from analysis.audits._concept.question import MARGIN, Question
 from analysis.audits._concept.record import erasers_table, facts
@@ -190,13 +195,13 @@ def audit_concept(
         bias=bias,
     )
     question = Question(rows, margin, rank, {} if erasers is None else erasers, score, min_score)
-    check_erasers(question)
     with closing(Steps(console=console)) as steps:
         return run(question, steps)
 
 
 def run(question: Question, steps: Steps) -> ConceptAudit:
     """Fit, score, probe, prove. The user's own code runs early, since it is likeliest to fail."""
+    check_erasers(question)
     threads = 1 if question.train.features.size <= _MOST_FOR_ONE_THREAD else None
     with threadpool_limits(threads), steps.timed("Choose and fit the erasers"):
         candidates, warned = _fit(question)
@@ -218,7 +223,7 @@ def run(question: Question, steps: Steps) -> ConceptAudit:
 def _fit(question: Question) -> tuple[list[EraserCandidate], list[str]]:
     """The fitted erasers, and their warnings, such as of rows that they left out."""
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as said:
-        candidates = [each for family in ERASERS for each in family(question)]
+        candidates = [each for family in (*ERASERS, your_erasers) for each in family(question)]
     for each in candidates:
         if isinstance(each.eraser, Eraser):
             each.eraser.columns = question.data.columns or None

@@ -103,7 +103,7 @@ def your_erasers(question: Question) -> Iterator[EraserCandidate]:
         yield EraserCandidate(name, f"your eraser {quote(name)}", "user", eraser)
 
 
-ERASERS = (leace, transport, merging, your_erasers)
+ERASERS = (leace, transport, merging)
 
 
 def check_erasers(question: Question) -> None:

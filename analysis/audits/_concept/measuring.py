@@ -5,7 +5,7 @@ confidence limit only, since a probe can show a leak and never that there is non
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -15,14 +15,7 @@ from scipy.stats.contingency import crosstab
 from analysis._arrays import Floats, Integers
 from analysis._categories import number_rows
 from analysis._inputs.rows import assign_folds, number_pairs
-from analysis._probing.harness import (
-    FOLDS,
-    NO_EDIT,
-    KnownEdit,
-    Questions,
-    on_few_axes,
-    variance_kept,
-)
+from analysis._probing.harness import FOLDS, NO_EDIT, KnownEdit, Questions, variance_kept
 from analysis._probing.intervals import ALPHA, fewest_independent, mean_recall, weighted_sum
 from analysis._probing.probes import (
     Learner,
@@ -72,38 +65,36 @@ class EditScores:
 def measure(question: Question, edit: Edit, structure: ExactStructure | None) -> EditScores:
     """Without a `structure` to probe for, the edit has few outputs, and these are counted."""
     fitting, usual = question.usual
-    unedited = question.train.take(fitting)
-    train, test = unedited.edited(edit), question.test.edited(edit)
-    whitener = Whitener.fit(train.features, column_scales(train.features))
-    narrow = on_few_axes(train, test, whitener, train.features.shape[1] // 2)
-    seen, new = narrow or (train, test)
-    keeps_width = train.features.shape[1] == question.width
-
-    taught, asked = seen.of_classes(question.scored), new.of_classes(question.scored)
+    unedited, test = question.train.take(fitting), question.test.edited(edit)
+    width, scored = test.features.shape[1], question.scored
+    # An attacker would magnify whatever varies, so no scales are given.
+    edited = Questions(("concept",), unedited, question.test, None, PROBES, width // 2).after(edit)
+    asked, keeps_width = edited.test.of_classes(scored), width == question.width
     if structure is None:
-        coded = test.of_classes(question.scored)
-        answers = _ask("concept", coded, coded, {}).answer_in_folds(_CODED)
+        coded = test.of_classes(scored)
+        answers = replace(edited, test=coded, probes={}).answer_in_folds(_CODED)
         outputs = [number_rows(coded.features)]
     else:
-        answers = _ask("concept", taught, asked, PROBES).answer(NO_EDIT)
-        answers |= _ask("concept", asked, asked, PROBES_OF_NEW_ROWS).answer_in_folds()
-        others = seen.take(~question.for_structure[fitting]).of_classes(question.scored)
-        if keeps_width and not narrow and len(others):
-            answers |= _ask("concept", others, asked, structure.probes(edit)).answer(NO_EDIT)
+        of_concept = replace(edited, train=edited.train.of_classes(scored), test=asked)
+        answers = (
+            of_concept.answer() | replace(of_concept, probes=PROBES_OF_NEW_ROWS).answer_in_folds()
+        )
+        others = edited.train.take(~question.for_structure[fitting]).of_classes(scored)
+        if keeps_width and others.features.shape[1] == width and len(others):
+            answers |= replace(of_concept, train=others, probes=structure.probes(edit)).answer()
         outputs = list(answers.values())
 
     task = readout = None
     if (priced := question.classes_to_keep(test) >= 0).any():
-        rows = new.take(priced)
-        (refit,) = _ask("task", seen, rows, {"refit": fit_tuned_linear}).answer(NO_EDIT).values()
+        rows, probes = edited.test.take(priced), {"refit": fit_tuned_linear}
+        (refit,) = replace(edited, names=("task",), test=rows, probes=probes).answer().values()
         task = _read(refit, rows.about("task"), 1)
         if (given := question.data.readout) and keeps_width:
             logits = test.features[priced] @ given[0].T + given[1]
             readout = balanced_accuracy(rows.truth("task"), logits.argmax(axis=1))
 
     before, cells = question.test.features[usual], cells_of(test)[usual]
-    restored = whitener(test.features) @ _map_back(train.edited(whitener), unedited)
-    recovered = [test.features] * keeps_width + [restored]
+    recovered = [test.features] * keeps_width + [_mapped_back(edited, unedited)]
     return EditScores(
         probes={name: _read(each, asked, len(answers)) for (_, name), each in answers.items()},
         single=pick_out(outputs, asked),
@@ -140,18 +131,16 @@ def cells_of(rows: Rows) -> Integers:
     return number_pairs(rows.truth("task"), rows.labels)
 
 
-def _ask(name: str, taught: Rows, asked: Rows, probes: Mapping[str, Learner]) -> Questions:
-    # An attacker would magnify whatever varies, so the scales are those of the edited rows.
-    return Questions((name,), taught, asked, column_scales(taught.features), probes)
-
-
 def _read(answers: Integers, rows: Rows, tries: int) -> Reading:
     found = mean_recall(rows.grouped, answers == rows.labels, 2 * ALPHA / tries)
     return Reading(found.points, found.low)
 
 
-def _map_back(edited: Rows, unedited: Rows) -> Floats:
-    """The linear map that best restores the rows, so that a change of basis costs nothing."""
-    known, wanted = (within(each.features, cells_of(edited)) for each in (edited, unedited))
+def _mapped_back(edited: Questions, unedited: Rows) -> Floats:
+    """The test rows as a linear map restores them, so that a change of basis costs nothing."""
+    train, cells = edited.train.features, cells_of(unedited)
+    whitener = Whitener.fit(train, column_scales(train))
+    known = within(whitener(train), cells)
     gram = known.T @ known + RIDGE * len(known) * np.eye(known.shape[1])
-    return np.asarray(np.linalg.solve(gram, known.T @ wanted))
+    weight = np.linalg.solve(gram, known.T @ within(unedited.features, cells))
+    return np.asarray(whitener(edited.test.features) @ weight)

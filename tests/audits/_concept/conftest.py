@@ -49,4 +49,4 @@ def quick():
 
 @pytest.fixture
 def without_transport(monkeypatch):
-    monkeypatch.setattr(api, "ERASERS", (candidates.leace, candidates.your_erasers))
+    monkeypatch.setattr(api, "ERASERS", (candidates.leace,))
