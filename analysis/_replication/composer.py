@@ -13,7 +13,6 @@ from analysis._document.figure import Figure
 from analysis._document.json_files import quantities_json, read_json, results_digest, to_json
 from analysis._document.prose import Variables, make_variables
 from analysis._document.templates import code_block, page
-from analysis._errors import StubbornError
 from analysis._paths import PUBLISHED, REPORT, step_cache
 from analysis._replication.study import Study
 from analysis._steps.cluster import Cluster
@@ -29,7 +28,6 @@ Profile = Literal["full", "quick", "variation"]
 EARLIER_BUILDS = {"full": PUBLISHED / "provenance.json", "quick": REPORT / "draft-provenance.json"}
 
 _ARITHMETIC = ("numba", "numpy", "scikit-learn", "scipy", "torch")
-_DRAWS_BY_WEIGHT = Version("1.9")
 
 
 class Edition:
@@ -64,7 +62,9 @@ class Edition:
         }
         shared: dict[str, str] = {
             "generated/_citation.qmd": code_block(cite_report(publication), "bibtex"),
-            "generated/_notice.qmd": notice(profile, draft),
+            "generated/_notice.qmd": notice(
+                profile, draft, [x.study.obstacle() for x in self.finished]
+            ),
         }
         for each in self.finished:
             variables = variables | make_variables(each.quantities, each.study.claims)
@@ -92,24 +92,9 @@ def report_steps(profile: Profile, console: Console, scheduler: str | None = Non
     return Steps(Store(step_cache()), console, workers, [Timing(**step) for step in timings])
 
 
-def require_published_weighting() -> None:
-    """Verdicts on the second post rest on scikit-learn's weighted forests."""
-    if _weights_the_old_way():
-        raise StubbornError(
-            f"The full report cannot be built with scikit-learn {release('scikit-learn')}. "
-            f"Before version {_DRAWS_BY_WEIGHT}, its forests draw rows evenly and weight them "
-            "afterwards. Upgrade it, or build with `nox -s report`."
-        )
-
-
-def notice(profile: Profile, draft: bool) -> str:
+def notice(profile: Profile, draft: bool, obstacles: Iterable[str]) -> str:
     """Markdown for the top of a report. A full one never has any."""
     published: Mapping[str, str] = read_json(PUBLISHED / "provenance.json")["libraries"]
     versions = [(name, release(name), Version(published[name]).public) for name in _ARITHMETIC]
     others = [each for each in versions if each[1] != each[2] and profile != "full"]
-    old = _weights_the_old_way()
-    return page("_notice.jinja", profile=profile, draft=draft, others=others, old_weights=old)
-
-
-def _weights_the_old_way() -> bool:
-    return Version(release("scikit-learn")) < _DRAWS_BY_WEIGHT
+    return page("_notice.jinja", profile=profile, draft=draft, others=others, obstacles=obstacles)

@@ -7,7 +7,8 @@ from analysis._document.building import Document
 from analysis._document.citations import replication
 from analysis._document.figure import Figure
 from analysis._document.prose import make_variables
-from analysis._replication.composer import Edition, require_published_weighting
+from analysis._errors import StubbornError
+from analysis._replication.composer import Edition
 from analysis._replication.forest.study import FOREST
 from analysis._replication.overview import SHOWN, overview
 from analysis._replication.study import Study
@@ -27,8 +28,8 @@ FIGURES: tuple[Figure[Any], ...] = (
 def compose_report(quick: bool, steps: Steps) -> Document:
     """Whatever forbids the build is raised first, before the long work."""
     replication(digest="")  # it reads CITATION.cff
-    if not quick:
-        require_published_weighting()
+    if not quick and (obstacles := "".join(each.obstacle() for each in STUDIES)):
+        raise StubbornError(f"{obstacles} Upgrade, or build the full report with `nox -s report`.")
     with steps.timed("Data checksums"):
         check_files()
     studies = [replace(x, settings=x.settings.draft()) if quick else x for x in STUDIES]

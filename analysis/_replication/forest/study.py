@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from packaging.version import Version
 
 from analysis._arrays import Integers
 from analysis._document.claims import Claim, Finding, Number, Statement
@@ -18,6 +19,7 @@ from analysis._replication.forest.quantities import quantities
 from analysis._replication.forest.results import ForestResults
 from analysis._replication.forest.trial import Arm, run_reference
 from analysis._replication.study import ROUNDING, Study, of_seeds
+from analysis._steps.keys import release
 from analysis._steps.running import Steps
 
 _WEIGHTING, _MATCHED, _RIVALS = "fig-weighting", "fig-matched", "fig-scarce"
@@ -179,6 +181,16 @@ def choose_gallery(census: Census, focus: Focus) -> list[int]:
     return [int(index) for each in by_color for index in each[: evidence.GALLERY_PER_COLOR]]
 
 
+def obstacle() -> str:
+    """Verdicts on the post rest on scikit-learn's weighted forests."""
+    if Version(installed := release("scikit-learn")) >= Version("1.9"):
+        return ""
+    return (
+        f"The forests of scikit-learn {installed} draw rows evenly and weight them afterwards, "
+        "which changes the accuracy of its weighted forests by many points."
+    )
+
+
 FOREST = Study(
     name="forest",
     settings=ForestSettings(),
@@ -201,5 +213,6 @@ FOREST = Study(
         evidence.channel_maps,
         accuracy.found_frozen,
     ),
+    obstacle=obstacle,
     json_files={"figures/explanation_metadata.json": evidence.explanation_metadata},
 )
