@@ -19,7 +19,6 @@ from analysis._document.quantities import printed
 from analysis._document.style import DARK, FAINT, INK, MUTED, SMALL_TYPE, VERMILION, is_narrow
 
 PUBLISHED_MARK: dict[str, Any] = {"marker": "D", "ms": 5.5, "mfc": "none", "mew": 1, "ls": ""}
-DASHED: dict[str, Any] = {"lw": 0.8, "ls": (0, (3, 2))}
 
 _LETTER_POINTS = 4.4  # the width of an average letter of a tick label
 
@@ -92,8 +91,9 @@ def name_rows(axes: Axes, names: Sequence[str], places: ArrayLike | None = None)
     axes.tick_params(axis="y", length=0)
 
 
-def chance_line(axes: Axes, chance: float = 50) -> None:
-    axes.axvline(chance, color=MUTED, **DASHED)
+def chance_line(axes: Axes, chance: float, axis: str = "x", color: str = MUTED) -> None:
+    line = axes.axvline if axis == "x" else axes.axhline
+    line(chance, color=color, lw=0.8, ls=(0, (3, 2)))
 
 
 def doubling_axis(axes: Axes, largest: int) -> None:

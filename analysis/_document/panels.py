@@ -84,9 +84,11 @@ def step_axis(title: str, labels: Sequence[str]) -> alt.X:
     return x.axis(values=steps, labelExpr=f"{labels}[datum.value]", grid=False)
 
 
-def level_line(level: float, label: str = "", color: str = MUTED) -> alt.LayerChart:
+def level_line(
+    level: float, label: str = "", color: str = MUTED, axis: str = "y"
+) -> alt.LayerChart:
     """Dashes across a view, as for chance."""
-    line = alt.Chart(pd.DataFrame({"mean": [level]})).encode(y="mean:Q")
+    line = alt.Chart(pd.DataFrame({"mean": [level]})).encode(**{axis: "mean:Q"})
     words = line.mark_text(text=label, color=color, x="width", align="right", dy=9, aria=False)
     return alt.LayerChart(layer=[line.mark_rule(color=color, strokeDash=[4, 3], aria=False), words])
 

@@ -86,7 +86,7 @@ def test_a_dark_theme_lightens_the_ink_and_leaves_pictures_and_print_alone(page)
     digits = page.locator("#fig-shortcut .wide image").first
     digits.scroll_into_view_if_needed()
     box = digits.bounding_box()
-    inside = {"x": box["x"] + 2, "y": box["y"] + 2, "width": 200, "height": box["height"] - 4}
+    inside = {key: value + (2 if key in "xy" else -4) for key, value in box.items()}
     light = page.screenshot(clip=inside)
     try:
         page.emulate_media(color_scheme="dark")

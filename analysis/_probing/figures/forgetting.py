@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis._arrays import Floats
 from analysis._document.figure import Drawing, figure
-from analysis._document.marks import DASHED, PUBLISHED_MARK, band, doubling_axis, seed_table
+from analysis._document.marks import PUBLISHED_MARK, band, chance_line, doubling_axis, seed_table
 from analysis._document.panels import (
     add_slider,
     curves,
@@ -95,7 +95,7 @@ def forgetting(results: ModeResults) -> Drawing:
             post = [curve.published(results, count, scale) for count in counts]
             axes.plot(counts, post, color=curve.color, **PUBLISHED_MARK)
         chance = 100 / curve.n_classes
-        plain.axhline(chance, color=curve.color, **DASHED)
+        chance_line(plain, chance, "y", curve.color)
         plain.text(0, chance + 1.5, "Chance", color=curve.color, size=SMALL_TYPE + 0.5)
     if results.published:
         plain.plot([], color=INK, label="The post", **PUBLISHED_MARK)

@@ -13,7 +13,7 @@ from matplotlib.figure import SubFigure
 from analysis._arrays import Integers
 from analysis._document.figure import Drawing, figure
 from analysis._document.marks import chance_line, heatmap, image_row, name_rows, write_cells
-from analysis._document.panels import data_uri, gallery, view_title
+from analysis._document.panels import data_uri, gallery, level_line, view_title
 from analysis._document.style import (
     BLUE,
     DARK,
@@ -21,7 +21,6 @@ from analysis._document.style import (
     DIVERGING_STOPS,
     INK,
     LIGHT,
-    MUTED,
     SMALL_TYPE,
     is_narrow,
 )
@@ -222,8 +221,7 @@ def _accuracies(results: ModeResults, listed: str) -> alt.LayerChart:
         .mark_text(align="left", fontSize=14, fontWeight="bold", lineHeight=17)
         .encode(text="text:N", x=alt.value(width - NAMED_VIEW_WIDTH), y=alt.value(-28))
     )
-    chance = alt.Chart(pd.DataFrame({"cut": [100 / len(results.class_names)]})).encode(x="cut:Q")
-    dashes = chance.mark_rule(color=MUTED, strokeDash=[4, 3], aria=False)
+    dashes = level_line(100 / len(results.class_names), axis="x")
     return alt.LayerChart(layer=[bars, ticks, dashes, headline], width=width, height=VIEW_HEIGHT)
 
 

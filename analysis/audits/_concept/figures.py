@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from analysis._document.figure import Drawing, figure
-from analysis._document.marks import DASHED
+from analysis._document.marks import chance_line
 from analysis._document.style import (
     CATEGORIES,
     FAINT,
@@ -38,7 +38,7 @@ def trade_off(record: Record) -> Drawing:
     static = canvas(3.2, 3.8)
     axes = static.subplots()
     axes.axhspan(-100, chance + record["margin"], color=FAINT, lw=0, zorder=0)
-    axes.axhline(chance, color=MUTED, zorder=1, **DASHED)
+    chance_line(axes, chance, "y")
     axes.plot(before[kept], before["concept"], "s", color=MUTED, ms=7, label="No edit")
     _points(axes, table.assign(kept=table[kept]))
     if (overlap := record["overlap"]) and overlap["correlated"]:

@@ -95,7 +95,7 @@ def from_forest(data: Table, sources: pd.Index) -> Audited:
 
     if sources.empty:
         raise InputError(NOTHING_TO_LEARN)
-    forest = FeedbackForestClassifier(N_TREES, diagnostic="global", n_jobs=-1, random_state=SEED)
+    forest = FeedbackForestClassifier(N_TREES, n_jobs=-1, random_state=SEED)
     # On a narrow table the square root is one or two, which leaves feedback little to choose.
     per_node = "sqrt" if len(sources) >= 9 else 3
     sizes = [size for size in LEAF_SIZES if size == 1 or 10 * size <= len(data.train)]

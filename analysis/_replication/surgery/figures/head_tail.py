@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 
 from analysis._document.figure import Drawing, figure
-from analysis._document.marks import DASHED, PUBLISHED_MARK, band, doubling_axis, seed_table
+from analysis._document.marks import PUBLISHED_MARK, band, chance_line, doubling_axis, seed_table
 from analysis._document.panels import curves, level_line, over_seeds, published_points, view_title
-from analysis._document.style import BLUE, INK, MUTED, VERMILION, canvas, is_narrow
+from analysis._document.style import BLUE, INK, VERMILION, canvas, is_narrow
 from analysis._probing.figures.layouts import (
     class_bars,
     class_names_parameter,
@@ -43,7 +43,7 @@ def head_tail(results: ModeResults) -> Drawing:
         band(axes, data[label], data.modes_cut, color, label=label)
     if results.published:
         axes.plot(_published(results), color=INK, label="The post", **PUBLISHED_MARK)
-    axes.axhline(results.guess, color=MUTED, **DASHED)
+    chance_line(axes, results.guess, "y")
     axes.set(xlabel="Modes cut", ylabel="Accuracy (%)", ylim=(0, 100))
     axes.grid(axis="y")
     doubling_axis(axes, int(data.modes_cut.max()))

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from analysis._document.figure import Drawing, figure
-from analysis._document.marks import DASHED, band
+from analysis._document.marks import band, chance_line
 from analysis._document.panels import add_slider, curves, level_line, over_seeds, step_axis
 from analysis._document.style import (
     BLUE,
@@ -93,7 +93,7 @@ def _draw_curves(axes: Axes, title: str, data: pd.DataFrame) -> None:
     if title != VARIANCE:
         axes.axhline(CHANCE, color=MUTED, lw=0.5)
     if title == HIDDEN:
-        axes.axhline(BAR, color=MUTED, **DASHED)
+        chance_line(axes, BAR, "y")
         end = data.step.max() + 0.2
         axes.text(end, BAR - 0.3, OUR_BAR, color=MUTED, size=SMALL_TYPE, ha="right", va="top")
     axes.set(title=title, xlabel=CODES, ylabel=UNITS[title], ylim=_reach(title, data))

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import has_fit_parameter
 
 from analysis.audits._shortcut.audited import Audited
 from analysis.audits._shortcut.models import Weighting
@@ -48,21 +47,21 @@ def blind(model: Audited, flagged: Sequence[str]) -> list[Candidate]:
     return [replace(model.plain, without=model.withheld)] if model.withheld else []
 
 
-@remedy("Joint weights", "make label and nuisance independent, and keep each class’s total")
+@remedy("Reweighing", "makes label and nuisance independent, and keeps each class’s total")
 def weighted(model: Audited, flagged: Sequence[str]) -> list[Candidate]:
     return _weighted(model)
 
 
 @remedy("Feedback", "makes the forest pay a penalty for splitting on a column that leaks")
 def feedback(model: Audited, flagged: Sequence[str]) -> list[Candidate]:
-    if not has_fit_parameter(model.plain.classifier, "nuisance"):
+    if not {"diagnostic", "penalty"} <= model.plain.classifier.get_params().keys():
         return []
     told = replace(model.plain, without=model.withheld, feedback=True)
     changes = ({"diagnostic": "global", "penalty": penalty} for penalty in PENALTIES)
     return [replace(told, settings={**x, **change}) for change in changes for x in model.grid]
 
 
-@remedy("Flagged columns dropped", "has joint weights, and cannot use the columns that leak")
+@remedy("Flagged columns dropped", "is reweighed, and cannot use the columns that leak")
 def dropped(model: Audited, flagged: Sequence[str]) -> list[Candidate]:
     applies = 0 < len(flagged) < model.n_columns
     return [replace(x, without=(*x.without, *flagged)) for x in _weighted(model)] if applies else []
