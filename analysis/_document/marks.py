@@ -91,9 +91,9 @@ def name_rows(axes: Axes, names: Sequence[str], places: ArrayLike | None = None)
     axes.tick_params(axis="y", length=0)
 
 
-def chance_line(axes: Axes, chance: float, axis: str = "x", color: str = MUTED) -> None:
+def chance_line(axes: Axes, chance: float, axis: str = "x", color: str = MUTED, **more: Any) -> Any:
     line = axes.axvline if axis == "x" else axes.axhline
-    line(chance, color=color, lw=0.8, ls=(0, (3, 2)))
+    return line(chance, color=color, lw=0.8, ls=(0, (3, 2)), **more)
 
 
 def doubling_axis(axes: Axes, largest: int) -> None:

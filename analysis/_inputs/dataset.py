@@ -160,13 +160,10 @@ def record(
         check_apart(subjects.keep(complete), np.flatnonzero(complete) >= n_training)
 
     roles = [each.keep(kept) for each in roles]
-    for given, each in zip(compared, roles, strict=False):
+    for each in roles[: len(compared)]:
         if len(each.names) < 2:
-            said = (
-                f"{quote(each.column)} has one {'class' if given is label else 'level'} only, "
-                f"{quote(each.names[0])}, so there is nothing to compare. Choose another column."
-            )
-            raise InputError(" ".join([said, *causes]))
+            said = f"{quote(each.column)} has one value only, {quote(each.names[0])}."
+            raise InputError(" ".join([said, "There is nothing to compare it with.", *causes]))
     levels = tuple(roles[bool(label) : len(compared)])
     owners = roles[-1].codes if subjects else np.arange(kept.sum())
     blank = pd.DataFrame(index=range(len(owners)))

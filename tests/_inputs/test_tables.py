@@ -221,8 +221,8 @@ def with_sex(*spellings):
     ("table", "test", "options", "message"),
     [
         (TABLE[:10], None, {}, "too thin"),
-        (TABLE.assign(outcome=1), None, {}, "one class only"),
-        (TABLE.assign(site="x"), None, {}, "one level only"),
+        (TABLE.assign(outcome=1), None, {}, "one value only"),
+        (TABLE.assign(site="x"), None, {}, "one value only"),
         (TABLE.assign(site=ROW.astype(str)), None, {}, "120 levels; the limit is 100"),
         (TABLE.assign(site=["n", "N"] * 60), None, {}, "'n' and 'N'.*text='site'"),
         (TABLE.assign(v=[[1]] * 120), None, {}, "'v' holds lists.*ignore='v'"),

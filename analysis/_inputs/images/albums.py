@@ -75,6 +75,7 @@ def read_folder(folder: Path) -> Album:
     kept = sorted((places[x[:-1]][1] == "test", x) for x in images if x[:-1] in places)
     classes = pd.Series([places[parts[:-1]][0] for _, parts in kept], name="class")
     labels = read_labels(classes, text=["class"], most=MAX_CLASSES)
+    # The palette of a stored settings file follows this order, so it stays as it was released.
     names = sorted(labels.names, key=lambda name: (len(name) if name.isdecimal() else np.inf, name))
 
     strays = sorted(map("/".join, found.keys() - {parts for _, parts in kept}))

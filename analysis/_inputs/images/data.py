@@ -142,10 +142,13 @@ def _decoded(subject: str, album: Album) -> tuple[Data, Photos]:
         thumbnails(subject, album.images, album.origins),
         len(album.images) - album.n_test,
     )
-    data = record(album.labels, [album.nuisance or album.labels], None, n_training, ())
+    data = record(
+        album.nuisance and album.labels, [album.nuisance or album.labels], None, n_training, ()
+    )
     rows = replace(data.rows, joined=number_rows(small.pixels[data.kept]))
     data = replace(data, rows=rows).holding(data.train.table, data.train.table)
-    data = replace(data, remarks=tuple(x for x in data.remarks if x["kind"] == "dropped"))
+    if isinstance(album.images[0], Path):  # a folder's name is no careless export of a gap
+        data = replace(data, remarks=())
     data = data.noting(*album.remarks, *small.remarks)
     if album.n_test:
         data = data.divided(np.flatnonzero(data.kept) >= n_training)
@@ -195,7 +198,7 @@ def _dealt(
     given, (_, height, width, channels) = np.flatnonzero(data.kept), pixels.shape
     parts = [Images(pixels[given[x]].reshape(len(x), -1), rows.labels[x]) for x in (train, test)]
     levels = Nuisance(data.nuisance.names, rows.levels[train], rows.levels[test])
-    nuisance = None if data.nuisance.column == data.label.column else levels
+    nuisance = None if data.nuisance is data.label else levels
     images = ImageSet(parts[0], parts[1], (height, width, channels), names, nuisance)
     return images, given[np.r_[train, test]]
 

@@ -89,7 +89,7 @@ def from_forest(data: Table, sources: pd.Index) -> Audited:
 
     `sources` names the column behind each of its features.
     """
-    # These load numba, which no other model needs.
+    # These load numba, which thresholds on given scores do without.
     from analysis.audits._shortcut.credit import credit
     from analysis.forest import FeedbackForestClassifier
 

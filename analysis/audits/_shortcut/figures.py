@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from analysis._document import style
 from analysis._document.figure import Drawing, figure
 from analysis._document.labels import shorten
-from analysis._document.marks import name_rows
+from analysis._document.marks import chance_line, name_rows
 from analysis._document.style import BLUE, FAINT, GREY, INK, VERMILION, canvas, is_narrow
 from analysis.audits._result import Record
 from analysis.audits._shortcut.record import flagged, table
@@ -84,8 +84,7 @@ def leaks(record: Record) -> Drawing:
     static = canvas(height, narrow_height=height + 0.4)
     axes = static.subplots()
     axes.barh(range(len(shown)), shown["leak"], color=np.where(shown["flagged"], VERMILION, GREY))
-    threshold = record["leaks"]["threshold"]
-    chance = axes.axvline(threshold, color=INK, ls="--", lw=1, label="Limit of chance")
+    chance = chance_line(axes, record["leaks"]["threshold"], color=INK, label="Limit of chance")
     name_rows(axes, shorten(shown["column"], 20 if is_narrow() else 40))
     [nuisance] = shorten([record["data"]["nuisance"]], 20 if is_narrow() else 60)
     axes.set(xlabel=f"Leak of {nuisance}", xlim=(0, None))
@@ -108,11 +107,10 @@ def trade_off(record: Record) -> Drawing:
     remedies = table(record)
     static = canvas(2.7, narrow_height=2.6 + 0.18 * len(remedies))
     axes = static.subplots()
-    accuracies = remedies[["cv_accuracy", "cv_balanced_accuracy"]].to_numpy()
-    prices, keys = (accuracies[0] - accuracies).max(axis=1), []
+    keys = []
     for index, row in enumerate(remedies.to_dict("records")):
-        place = row["cv_gap"], prices[index]
-        marker, title = _MARKERS[index % len(_MARKERS)], record["methods"][row["method"]]["title"]
+        method, marker = record["methods"][row["method"]], _MARKERS[index % len(_MARKERS)]
+        place, title = (row["cv_gap"], method["cv_price"]), method["title"]
         color = _COLORS[index % len(_COLORS)]
         keys += axes.plot(*place, marker, label=title, color=color, ms=6, clip_on=False)
         if row["recommended"]:

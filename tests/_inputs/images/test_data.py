@@ -255,7 +255,7 @@ def test_copies_stay_on_one_side_of_the_split(archive, pictures):
     [
         ({"labels": np.full(60, None)}, "unpickling"),
         ({"labels": np.arange(59) % 2}, "59"),
-        ({"labels": np.zeros(60)}, "one class only"),
+        ({"labels": np.zeros(60)}, "one value only"),
         ({"labels": np.arange(60) // 55}, "class '1' has 4 different images"),
         ({"images": np.ones((60, 54))}, "Reshape it"),
         ({"images": np.full((60, 6, 9), np.nan)}, "NaN"),

@@ -199,7 +199,7 @@ def test_a_readout_at_chance_is_accepted_where_nothing_does_better(prepared, blo
         ({"features": np.ones((4, 2, 3))}, "Pool or flatten"),
         ({"features": np.ones((4, 10_001))}, "10,001 columns"),
         ({"features": pd.DataFrame({"a": range(4), "id": list("abcd")})}, "Leave out 'id'"),
-        ({"concept": [1, 1, 1, None]}, "one level only, '1'"),
+        ({"concept": [1, 1, 1, None]}, "one value only, '1'"),
         ({"task": list("abcd")}, "Under two classes of 'task' have held-out rows"),
         ({"group": [0, 0, 1, 1]}, "'0' has too few groups"),
         ({"margin": 0}, "margin= takes points"),

@@ -39,8 +39,9 @@ def test_the_trade_off_shows_what_cross_validation_found():
     [axes] = figures.trade_off.draw(forest_audit().to_dict()).static.axes
     remedies = forest_audit().remedies
     falls = [remedies[x][0] - remedies[x] for x in ("cv_accuracy", "cv_balanced_accuracy")]
-    expected = set(zip(remedies["cv_gap"], np.maximum(*falls), strict=True))
-    assert {tuple(line.get_xydata()[0]) for line in axes.lines} == expected
+    expected = np.column_stack([remedies["cv_gap"], np.maximum(*falls)])
+    drawn = np.unique([line.get_xydata()[0] for line in axes.lines], axis=0)
+    np.testing.assert_allclose(drawn, np.unique(expected, axis=0), atol=1e-9)
 
 
 @pytest.fixture(scope="module")

@@ -1,14 +1,23 @@
 """Audits of the audit's own forest."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from analysis._errors import InputError
+from analysis.audits._shortcut.remedies.methods import REMEDIES
 from analysis.forest._classifier import FeedbackForestClassifier
-from tests.audits._shortcut.samples import flagged, forest_audit, planted, quick, with_remedy
+from tests.audits._shortcut.samples import (
+    flagged,
+    forest_audit,
+    linear,
+    planted,
+    quick,
+    with_remedy,
+)
 
 COSTLY = planted(agreement=0.9, signal=0).assign(b=lambda x: x.index % 7)
 
@@ -131,3 +140,15 @@ def test_feedback_is_offered_to_a_forest_of_the_users_own():
     model = FeedbackForestClassifier(20, min_samples_leaf=5, max_features=None)
     methods = with_remedy("feedback", planted(900), model=model).to_dict()["methods"]
     assert methods["feedback"]["gap"]["points"] < methods["ordinary"]["gap"]["points"] / 2
+
+
+def test_a_forest_that_finds_its_own_pools_keeps_its_diagnostic():
+    model = FeedbackForestClassifier(5, diagnostic="threshold", pooled_features="auto")
+    audit = with_remedy("feedback", planted(300), model=model)
+    assert audit.model[-1].estimator_.diagnostic == "threshold"
+
+
+def test_a_remedy_that_cannot_be_built_takes_no_other_with_it(monkeypatch):
+    monkeypatch.setitem(REMEDIES, "blind", replace(REMEDIES["blind"], build=lambda *_: 1 / 0))
+    found = quick(planted(300), model=linear()).to_dict()
+    assert (list(found["failures"]), "weighted" in found["methods"]) == (["blind"], True)

@@ -11,6 +11,7 @@ from analysis._document.style import (
     BLUE,
     FAINT,
     GREEN,
+    GREY,
     MUTED,
     ORANGE,
     SMALL_TYPE,
@@ -91,7 +92,7 @@ def _draw_curves(axes: Axes, title: str, data: pd.DataFrame) -> None:
         points = data[data.measure == name]
         band(axes, points.accuracy, points.step, color, marker=marker, label=name)
     if title != VARIANCE:
-        axes.axhline(CHANCE, color=MUTED, lw=0.5)
+        chance_line(axes, CHANCE, "y", GREY)
     if title == HIDDEN:
         chance_line(axes, BAR, "y")
         end = data.step.max() + 0.2

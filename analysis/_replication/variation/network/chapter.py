@@ -18,8 +18,6 @@ from analysis._replication.variation.chapter import CHANCE_MARGIN
 from analysis.datasets._images import image_shape
 from analysis.erasers._merging import NO_GATE
 
-PROBES = 4  # that a score of the pair is the best of
-
 TABLE_COLUMNS = COLUMNS | {"variance": ("variance",), "others-best": ("others",)}
 
 
@@ -79,9 +77,10 @@ def _classes(results: SurgeryResults, sizes: Integers) -> list[dict[str, Any]]:
 
 def _outcome(results: SurgeryResults, edit: str, pair_sizes: Integers) -> dict[str, Any]:
     scores, limits = results.read(edit), results.limit(edit)
+    n_probes = results.comparisons[0].scores.query("question == 'pair'").probe.nunique()
     return {
         "score": printed_mean(scores),
-        "leaks": _lower_limit(scores.mean(), pair_sizes, PROBES) > BAR,
+        "leaks": _lower_limit(scores.mean(), pair_sizes, n_probes) > BAR,
         "limit": limits.mean() if limits.size else None,
         "hides": bool(limits.size) and limits.max() < BAR,
         "allowance": np.mean(limits - results.read(edit, "bound", "counted")) if limits.size else 0,

@@ -63,20 +63,22 @@ class Choice:
 
     cutting: list[str]
     qualified: list[str]
+    prices: dict[str, float]  # of every method
 
 
 def choose(
     changes: Mapping[str, Change], needing_nuisance: Collection[str], shifting: Collection[str] = ()
 ) -> Choice:
-    def burden(name: str) -> float:
-        change = changes[name]
-        return float(change.price[1][0] - change.cut[0] + HANDICAP * (name in needing_nuisance))
+    prices = {name: float(change.price[1][0]) for name, change in changes.items()}
 
-    def affordable(change: Change) -> bool:
-        return change.keeps_skill and CUT_PER_POINT * change.price[1][0] <= change.cut[0]
+    def burden(name: str) -> float:
+        return float(prices[name] - changes[name].cut[0] + HANDICAP * (name in needing_nuisance))
+
+    def affordable(name: str) -> bool:
+        return changes[name].keeps_skill and CUT_PER_POINT * prices[name] <= changes[name].cut[0]
 
     cutting = sorted((x for x, y in changes.items() if y.cut[0] > y.cut[1:].std()), key=burden)
-    return Choice(cutting, [x for x in cutting if affordable(changes[x]) and x not in shifting])
+    return Choice(cutting, [x for x in cutting if affordable(x) and x not in shifting], prices)
 
 
 def compare(right: Mapping[str, Mask], scorer: Scorer) -> dict[str, Change]:

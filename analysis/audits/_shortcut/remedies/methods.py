@@ -54,10 +54,11 @@ def weighted(model: Audited, flagged: Sequence[str]) -> list[Candidate]:
 
 @remedy("Feedback", "makes the forest pay a penalty for splitting on a column that leaks")
 def feedback(model: Audited, flagged: Sequence[str]) -> list[Candidate]:
-    if not {"diagnostic", "penalty"} <= model.plain.classifier.get_params().keys():
+    if (own := getattr(model.plain.classifier, "diagnostic", None)) is None:
         return []
     told = replace(model.plain, without=model.withheld, feedback=True)
-    changes = ({"diagnostic": "global", "penalty": penalty} for penalty in PENALTIES)
+    diagnostic = "global" if own == "node" else own  # whose penalties are on another scale
+    changes = ({"diagnostic": diagnostic, "penalty": penalty} for penalty in PENALTIES)
     return [replace(told, settings={**x, **change}) for change in changes for x in model.grid]
 
 

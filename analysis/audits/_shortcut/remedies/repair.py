@@ -68,7 +68,7 @@ def try_remedies(
         "nearest": nearest,
         "without_nuisance": next((x for x in choice.qualified if not tried[x].by_level), None),
         "gain": advised and methods[advised]["gain"],
-        "methods": methods,
+        "methods": {x: each | {"cv_price": choice.prices[x]} for x, each in methods.items()},
         "failures": failures,
         "tuned": audited.scorer.can_tune,
         "validated_rows": len(audited.trials.y),
@@ -89,11 +89,16 @@ def _try_all(
     try:
         audited.check(audited.trials)
         tried = {"ordinary": try_remedy(audited, [audited.plain])}
-        built = {name: each.build(audited, leaking) for name, each in REMEDIES.items()}
     except Exception as error:  # a user's estimator can fail in any way
         return {}, {"ordinary": error}
-    offered, errors = [name for name in built if built[name]], {}
-    if asked is not None and asked not in offered:
+    built, errors = {}, {}
+    for name, each in REMEDIES.items():
+        try:
+            built[name] = each.build(audited, leaking)
+        except Exception as error:
+            errors[name] = error
+    offered = [name for name in built if built[name]]
+    if asked is not None and asked not in (*offered, *errors):
         others = f"Give {option('remedy')} one of {listing(offered)}." if offered else "None fits."
         raise InputError(f"There is no remedy {quote(asked)} for this model and table. {others}")
 
