@@ -13,6 +13,7 @@ from analysis._errors import CheckError
 # Among standardised columns, a direction with less than this share of the largest variance is
 # rounding noise: float32 inputs leave about 1e-14, and the eigensolver about 1e-16.
 NOISE_FLOOR = 1e-12
+_BLOCK_ROWS = 4096
 
 
 def column_means(features: Floats) -> Floats:
@@ -128,4 +129,9 @@ class Whitener:
         return cls(mean, axes[:, real] / np.sqrt(variances[real]) / scales[:, None])
 
     def __call__(self, features: Floats) -> Floats:
-        return (features - self.mean) @ self.matrix
+        """In blocks, since a centred copy of every row would set a probe's peak of memory."""
+        white = np.empty((len(features), self.matrix.shape[1]))
+        for start in range(0, len(features), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            white[rows] = (features[rows] - self.mean) @ self.matrix
+        return white

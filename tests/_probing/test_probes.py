@@ -45,6 +45,12 @@ def test_whitening_gives_identity_covariance_on_the_directions_that_vary(shifted
     assert_allclose(white.T @ white / len(white), np.eye(4), atol=1e-9)
 
 
+def test_whitening_reaches_every_row_of_a_long_table():
+    features = np.random.default_rng(0).normal(5, [1, 30], (10_001, 2))
+    white = Whitener.fit(features, column_scales(features))(features)
+    assert_allclose(white.T @ white / len(white), np.eye(2), atol=1e-9)
+
+
 def test_a_probe_finds_a_tiny_feature_beside_a_huge_one(shifted):
     assert linear_score(shifted, column_scales(shifted)) == 1
 
