@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.colors import Colormap, Normalize
+from matplotlib.figure import FigureBase
 from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike, NDArray
@@ -89,6 +90,11 @@ def name_rows(axes: Axes, names: Sequence[str], places: ArrayLike | None = None)
     axes.set_yticks(ticks, names)
     axes.set_ylim(ticks[-1] + 0.55, -0.55)
     axes.tick_params(axis="y", length=0)
+
+
+def legend_below(static: FigureBase, *keys: Any, **more: Any) -> None:
+    """Three keys to a row, or one on a phone. The arguments are those of `legend`."""
+    static.legend(*keys, loc="outside lower center", ncols=1 if is_narrow() else 3, **more)
 
 
 def chance_line(axes: Axes, chance: float, axis: str = "x", color: str = MUTED, **more: Any) -> Any:

@@ -102,8 +102,10 @@ class Questions:
             }
             return {(name, probe): best[name] for name, probe in self._keys}
         new = replace(self, train=train, test=test).after(edit.change)
-        fitted = ((x, self.probes[x[1]](new.train.about(x[0]), new._scales)) for x in self._keys)
-        return {key: probe.predict(new.test.features) for key, probe in fitted}
+        return {
+            (name, probe): fit(new.train.about(name), new._scales).predict(new.test.features)
+            for name, (probe, fit) in product(self.names, self.probes.items())
+        }
 
     @cached_property
     def _scales(self) -> Floats:

@@ -38,7 +38,7 @@ class Study(Generic[Settings, Results]):
     tolerance: Callable[[str, Quantity], float]  # how far `verify` lets a published mean move
     claims: Sequence[Claim]
     figures: Sequence[Figure[Any]]
-    obstacle: Callable[[], str] = str  # why the installed libraries can give no verdicts, if so
+    obstacle: Callable[[], str] = lambda: ""  # why these libraries can give no verdicts, if so
     json_files: Mapping[str, Callable[[Results], Mapping[str, Any]]] = field(default_factory=dict)
     includes: Mapping[str, Callable[[Results], str]] = field(default_factory=dict)  # Markdown
 

@@ -8,7 +8,14 @@ import pandas as pd
 
 from analysis._arrays import Floats
 from analysis._document.figure import Drawing, figure
-from analysis._document.marks import PUBLISHED_MARK, band, chance_line, doubling_axis, seed_table
+from analysis._document.marks import (
+    PUBLISHED_MARK,
+    band,
+    chance_line,
+    doubling_axis,
+    legend_below,
+    seed_table,
+)
 from analysis._document.panels import (
     add_slider,
     curves,
@@ -17,15 +24,7 @@ from analysis._document.panels import (
     published_points,
     step_axis,
 )
-from analysis._document.style import (
-    BLUE,
-    INK,
-    SMALL_TYPE,
-    VERMILION,
-    VIEW_WIDTH,
-    is_narrow,
-    side_by_side,
-)
+from analysis._document.style import BLUE, INK, SMALL_TYPE, VERMILION, VIEW_WIDTH, side_by_side
 from analysis._probing.figures.layouts import pair_name
 from analysis._probing.results import ModeResults
 from analysis._scores import share_left
@@ -104,8 +103,7 @@ def forgetting(results: ModeResults) -> Drawing:
         doubling_axis(axes, counts[-1])
         axes.set(title=title, xlabel="Modes erased", ylim=(0, 105))
         axes.grid(axis="y")
-    handles = plain.get_legend_handles_labels()
-    static.legend(*handles, loc="outside lower center", ncols=1 if is_narrow() else 3)
+    legend_below(static, *plain.get_legend_handles_labels())
     return Drawing(static, data, _panel(results, data, shown))
 
 

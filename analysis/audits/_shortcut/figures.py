@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from analysis._document import style
 from analysis._document.figure import Drawing, figure
 from analysis._document.labels import shorten
-from analysis._document.marks import chance_line, name_rows
+from analysis._document.marks import chance_line, legend_below, name_rows
 from analysis._document.style import BLUE, FAINT, GREY, INK, VERMILION, canvas, is_narrow
 from analysis.audits._result import Record
 from analysis.audits._shortcut.record import flagged, table
@@ -49,7 +49,7 @@ def groups(record: Record) -> Drawing:
         axes.scatter(rows["accuracy"], y, 22, fill, edgecolors=color, zorder=3, clip_on=False)
         keys.append(Line2D([], [], c=color, marker="o", label=each.get("title")))
     if len(series) > 1:
-        static.legend(handles=keys, loc="outside lower center", ncols=1 if is_narrow() else 3)
+        legend_below(static, handles=keys)
 
     name_rows(axes, shorten(table["nuisance"], 20 if is_narrow() else 40), places)
     for tick, group in zip(axes.get_yticklabels(), table.index, strict=True):
@@ -90,9 +90,7 @@ def leaks(record: Record) -> Drawing:
     axes.set(xlabel=f"Leak of {nuisance}", xlim=(0, None))
     axes.grid(axis="x")
     keys = [Patch(color=VERMILION, label="Flagged"), Patch(color=GREY, label="Not flagged")]
-    static.legend(
-        handles=[*keys, chance], loc="outside lower center", ncols=1 if is_narrow() else 3
-    )
+    legend_below(static, handles=[*keys, chance])
     return Drawing(static, columns)
 
 
@@ -150,7 +148,7 @@ def credit(record: Record) -> Drawing:
             tick.set(color=VERMILION, weight="bold")
     axes.set_xlabel("Share of the credit (%)")
     axes.set_xlim(left=0)
-    static.legend(handles=bars, loc="outside lower center", ncols=1 if is_narrow() else 3)
+    legend_below(static, handles=bars)
     data = shares.assign(flagged=shares.index.isin(leaking))
     return Drawing(static, data.reset_index(names="column"))
 

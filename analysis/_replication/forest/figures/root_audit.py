@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from analysis._document import style
 from analysis._document.figure import Drawing, figure
-from analysis._document.marks import show_image
+from analysis._document.marks import legend_below, show_image
 from analysis._document.panels import data_uri, placed_image, view_title
 from analysis._document.style import INK, MUTED, VIEW_WIDTH, canvas, is_narrow
 from analysis._replication.forest.results import ForestResults
@@ -56,7 +56,7 @@ def root_audit(results: ForestResults) -> Drawing:
     _draw_lines(lines, marked, reach)
     _draw_picture(picture, marked, image)
     tight: dict[str, Any] = {"handlelength": 0.8, "handletextpad": 0.4, "columnspacing": 1}
-    static.legend(loc="outside lower center", ncols=1 if is_narrow() else 3, fontsize=8, **tight)
+    legend_below(static, fontsize=8, **tight)
     return Drawing(static, splits, _panel(marked, reach, image))
 
 
